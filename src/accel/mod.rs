@@ -1,0 +1,9 @@
+//! Tracing batches of rays.
+//!
+//! Speed comes from batches: give a [`Tracer`] hundreds of rays at a time.
+
+mod batch;
+mod bvh;
+
+pub use batch::{Hits, RayBatch};
+pub use bvh::{Bvh, Tracer};

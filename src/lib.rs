@@ -1,0 +1,4 @@
+pub mod accel;
+pub mod geometry;
+pub mod math;
+pub mod simd;

@@ -1,0 +1,24 @@
+//! Vectors over lanes, frames, transforms, warps and distributions.
+//!
+//! Scene set-up works on one value at a time, with [`glam`].
+
+mod affine;
+mod bounds;
+mod distribution;
+mod frame;
+mod ray;
+mod vector;
+pub mod warp;
+
+pub use affine::{Affine, Placement};
+pub use bounds::Bounds;
+pub use distribution::{Distribution, Drawn};
+pub use frame::Frame;
+pub use ray::Ray;
+pub use vector::Vector;
+
+/// The largest relative error of one rounding in `f32`.
+pub const ROUNDING: f32 = f32::EPSILON / 2.0;
+
+/// The greatest `f32` below one.
+pub const BELOW_ONE: f32 = 1.0 - ROUNDING;
