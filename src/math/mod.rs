@@ -3,6 +3,7 @@
 //! Scene set-up works on one value at a time, with [`glam`].
 
 mod affine;
+mod axes;
 mod bounds;
 mod distribution;
 mod frame;
@@ -11,6 +12,7 @@ mod vector;
 pub mod warp;
 
 pub use affine::{Affine, Placement};
+pub use axes::Axes;
 pub use bounds::Bounds;
 pub use distribution::{Distribution, Drawn};
 pub use frame::Frame;

@@ -1,5 +1,5 @@
 use super::Vector;
-use crate::simd::Float;
+use crate::simd::{Float, select_fields};
 
 /// A ray in each lane: the points `origin + t * direction` for `t_min < t <= t_max`.
 ///
@@ -11,6 +11,8 @@ pub struct Ray {
     pub t_min: Float,
     pub t_max: Float,
 }
+
+select_fields!(Ray: origin, direction, t_min, t_max);
 
 impl Ray {
     /// A ray without an end.

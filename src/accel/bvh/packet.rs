@@ -12,8 +12,8 @@ use super::Bvh;
 use super::layout::{Leaf, Link, Node, Target, View};
 use super::objects::Objects;
 use super::run::{Found, Run, Visits};
-use crate::geometry::triangle::{Axes, Shear};
-use crate::math::Vector;
+use crate::geometry::triangle::Shear;
+use crate::math::{Axes, Vector};
 use crate::simd::{Float, LANES, Mask, Uint, set_bits};
 
 const TILES: usize = 16;

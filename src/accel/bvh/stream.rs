@@ -13,8 +13,8 @@ use super::layout::{Leaf, Link, View};
 use super::objects::Objects;
 use super::run::{Found, PerRay, RUN, Run, Visits};
 use crate::geometry::NONE;
-use crate::geometry::triangle::{Axes, Shear};
-use crate::math::Vector;
+use crate::geometry::triangle::Shear;
+use crate::math::{Axes, Vector};
 use crate::simd::{Float, LANES, Mask, Uint, prefetch};
 
 /// A box is entered if its near distance is within this many units in the last place of its far

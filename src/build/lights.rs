@@ -1,0 +1,139 @@
+//! The lights of a description.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use glam::{DMat3, DVec3};
+
+use super::spectra::Reader;
+use super::{Quantity, Textures};
+use crate::config::scene::LightDescription;
+use crate::config::{Error, Located, Result, Transform};
+use crate::geometry::Geometry;
+use crate::light::{EnvironmentMap, Falloff, Light, Lights, Source, Spot};
+use crate::spectrum::colour::Observer;
+use crate::spectrum::{Spectrum, builtin};
+use crate::texture::Image;
+
+/// A light, before the scene's wavelengths are known.
+pub struct Emitter {
+    pub place: Place,
+    pub spectrum: Spectrum,
+}
+
+pub enum Place {
+    Ready(Source),
+    Map { image: Arc<Image>, rotation: DMat3, rows_on_poles: bool },
+}
+
+pub fn emitter(light: &Located<LightDescription>, spectra: &Reader) -> Result<Emitter> {
+    let ready = |source, node| {
+        Ok(Emitter { place: Place::Ready(source), spectrum: spectra.read(node, Quantity::Light)? })
+    };
+    let heading = |direction: DVec3, transform: &Transform| {
+        let unit = transform.0.transform_vector3(direction).try_normalize();
+        unit.map(|unit| unit.as_vec3())
+            .ok_or_else(|| light.origin.error("the light's direction has no length"))
+    };
+    match &light.value {
+        LightDescription::Point { position, intensity, transform } => ready(
+            Source::Point { position: transform.0.transform_point3(position.0).as_vec3(), spot: None },
+            intensity,
+        ),
+        LightDescription::Spot {
+            position,
+            look_at,
+            direction,
+            intensity,
+            cutoff,
+            beam,
+            exponent,
+            transform,
+        } => {
+            let axis = match (look_at, direction) {
+                (Some(target), None) => target.0 - position.0,
+                (None, Some(direction)) => direction.0,
+                _ => return Err(light.origin.error("a spot takes either `look_at` or `direction`")),
+            };
+            let (falloff, widest) = match (beam, exponent) {
+                (Some(_), Some(_)) => {
+                    return Err(light.origin.error("a spot takes `beam` or `exponent`, and not both"));
+                }
+                (Some(beam), _) if beam.0 > cutoff.0 => {
+                    return Err(beam.origin.error("the beam cannot be wider than the cutoff"));
+                }
+                (_, Some(exponent)) => (Falloff::Cosine { exponent: exponent.0 as f32 }, 90.0),
+                (beam, _) => (
+                    Falloff::Linear {
+                        beam: beam.as_ref().map_or(cutoff.0, |beam| beam.0).to_radians() as f32,
+                    },
+                    180.0,
+                ),
+            };
+            if cutoff.0 > widest {
+                return Err(cutoff.origin.error(format!("the cutoff is a half-angle, of at most {widest}°")));
+            }
+            let spot =
+                Some(Spot { axis: heading(axis, transform)?, cutoff: cutoff.0.to_radians() as f32, falloff });
+            ready(
+                Source::Point { position: transform.0.transform_point3(position.0).as_vec3(), spot },
+                intensity,
+            )
+        }
+        LightDescription::Directional { direction, irradiance, transform } => {
+            ready(Source::Directional(heading(direction.0, transform)?), irradiance)
+        }
+        LightDescription::Constant { radiance } => ready(Source::Environment(None), radiance),
+        LightDescription::Environment { file, scale, rows_on_poles, transform } => {
+            let image = spectra
+                .assets
+                .image(&file.origin.resolve(file), false)
+                .map_err(|error| error.or_at(&file.origin))?;
+            let rotation = transform.as_ref().map_or(Ok(DMat3::IDENTITY), rotation)?;
+            let spectrum = builtin::d65().clone().scaled(scale.map_or(1.0, |scale| scale.0));
+            Ok(Emitter { place: Place::Map { image, rotation, rows_on_poles: *rows_on_poles }, spectrum })
+        }
+    }
+}
+
+/// The rotation, perhaps with a mirror, of a transform that keeps angles.
+pub fn rotation(transform: &Located<Transform>) -> Result<DMat3> {
+    let linear = transform.0.matrix3 / transform.0.matrix3.z_axis.length();
+    if !(linear.transpose() * linear).abs_diff_eq(DMat3::IDENTITY, 5e-3) {
+        return Err(Error::new(
+            "this transform must keep angles: it can turn, mirror and move, and not stretch",
+        )
+        .or_at(&transform.origin));
+    }
+    // Files give matrices to a few digits, and directions need them exact.
+    let side = linear.y_axis.cross(linear.z_axis).normalize();
+    Ok(DMat3::from_cols(side * linear.determinant().signum(), linear.z_axis.cross(side), linear.z_axis))
+}
+
+/// Each spectrum among the lights, once.
+pub fn distinct_spectra(emitters: &[Emitter]) -> Vec<Spectrum> {
+    let mut seen = std::collections::HashSet::new();
+    emitters
+        .iter()
+        .map(|emitter| &emitter.spectrum)
+        .filter(|spectrum| seen.insert(spectrum.fingerprint()))
+        .cloned()
+        .collect()
+}
+
+pub fn compile(geometry: &Geometry, emitters: Vec<Emitter>, textures: &mut Textures) -> Lights {
+    let mut luminances = HashMap::new();
+    let light = |Emitter { place, spectrum }| Light {
+        source: match place {
+            Place::Ready(source) => source,
+            Place::Map { image, rotation, rows_on_poles } => Source::Environment(Some(Arc::new(
+                EnvironmentMap::new(image, rotation, rows_on_poles, textures.upsampler()),
+            ))),
+        },
+        luminance: *luminances
+            .entry(spectrum.fingerprint())
+            .or_insert_with(|| Observer::Cie1931.xyz(&spectrum).y),
+        spectrum: textures.table(&spectrum),
+    };
+    Lights::new(geometry, &emitters.into_iter().map(light).collect::<Vec<_>>())
+}

@@ -1,0 +1,127 @@
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::{Textures, materials};
+use crate::config::scene::{IntegratorKeys, SamplerKeys};
+use crate::config::shape::MaterialKeys;
+use crate::config::{Count, Error, Located, Node, Result};
+use crate::integrator::{Integrator, Naive, Path};
+use crate::material::Material;
+use crate::sampler::{Independent, SamplePlan, Sampler, Sobol, SobolMatrices, Stratified};
+
+pub(super) type IntegratorFactory = Box<dyn Fn() -> Box<dyn Integrator> + Send + Sync>;
+pub(super) type SamplerFactory = Box<dyn Fn(&SamplePlan) -> Box<dyn Sampler> + Send + Sync>;
+type Reader<T> = Box<dyn Fn(&Node) -> Result<T> + Send + Sync>;
+type MaterialReader = Box<dyn Fn(&Node, &mut Textures) -> Result<Arc<dyn Material>> + Send + Sync>;
+
+/// The integrators, samplers and materials that descriptions can name.
+///
+/// The default holds abbe's own. Each reads its settings with serde, and gets errors with file, line
+/// and suggestions if it says `#[serde(deny_unknown_fields)]`.
+pub struct Registry {
+    integrators: BTreeMap<String, Reader<IntegratorFactory>>,
+    samplers: BTreeMap<String, Reader<SamplerFactory>>,
+    materials: BTreeMap<String, MaterialReader>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct NoSettings {}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct SobolSettings {
+    dimensions: Option<Count<{ SobolMatrices::MAX_DIMENSIONS as u32 }>>,
+}
+
+impl Default for Registry {
+    fn default() -> Self {
+        let mut registry =
+            Self { integrators: BTreeMap::new(), samplers: BTreeMap::new(), materials: BTreeMap::new() };
+        registry.add_integrator::<Naive>("naive");
+        registry.add_integrator::<Path>("path");
+        registry.add_sampler("independent", |_: &NoSettings, plan| Independent::new(plan));
+        registry.add_sampler("stratified", |_: &NoSettings, plan| Stratified::new(plan));
+        registry.add_sampler("sobol", |settings: &SobolSettings, plan| {
+            Sobol::new(plan, settings.dimensions.map_or(4, |n| n.0 as usize))
+        });
+        registry.add_material("diffuse", materials::diffuse);
+        registry.add_material("conductor", materials::conductor);
+        registry.add_material("dielectric", materials::dielectric);
+        registry
+    }
+}
+
+impl Registry {
+    /// Adds an integrator, whose value as read from `[integrator]` is its state before the first pass.
+    pub fn add_integrator<I: Integrator + DeserializeOwned + Clone + 'static>(&mut self, name: &str) {
+        let read = |node: &Node| -> Result<IntegratorFactory> {
+            let integrator: I = node.parse_without(IntegratorKeys::NAMES)?;
+            Ok(Box::new(move || Box::new(integrator.clone())))
+        };
+        self.integrators.insert(name.into(), Box::new(read));
+    }
+
+    /// Adds a sampler, made for each render from the settings in `[sampler]`.
+    pub fn add_sampler<T, S>(&mut self, name: &str, make: fn(&T, &SamplePlan) -> S)
+    where
+        T: DeserializeOwned + Send + Sync + 'static,
+        S: Sampler + 'static,
+    {
+        let read = move |node: &Node| -> Result<SamplerFactory> {
+            let settings: T = node.parse_without(SamplerKeys::NAMES)?;
+            Ok(Box::new(move |plan| Box::new(make(&settings, plan))))
+        };
+        self.samplers.insert(name.into(), Box::new(read));
+    }
+
+    /// Adds a material, made from its settings.
+    pub fn add_material<T, M>(&mut self, name: &str, make: fn(T, &mut Textures) -> Result<M>)
+    where
+        T: DeserializeOwned + 'static,
+        M: Material + 'static,
+    {
+        let read = move |node: &Node, textures: &mut Textures| -> Result<Arc<dyn Material>> {
+            let material = make(node.parse_without(MaterialKeys::NAMES)?, textures);
+            Ok(Arc::new(material.map_err(|error| error.or_at(&node.origin))?))
+        };
+        self.materials.insert(name.into(), Box::new(read));
+    }
+
+    pub(super) fn integrator(
+        &self,
+        name: Option<&Located<String>>,
+        node: &Node,
+    ) -> Result<IntegratorFactory> {
+        name.map_or(Ok(&self.integrators[IntegratorKeys::DEFAULT_TYPE]), |name| {
+            find(&self.integrators, "integrator", name)
+        })?(node)
+    }
+
+    pub(super) fn sampler(&self, name: Option<&Located<String>>, node: &Node) -> Result<SamplerFactory> {
+        name.map_or(Ok(&self.samplers[SamplerKeys::DEFAULT_TYPE]), |name| {
+            find(&self.samplers, "sampler", name)
+        })?(node)
+    }
+
+    pub(super) fn material(
+        &self,
+        name: &Located<String>,
+        node: &Node,
+        textures: &mut Textures,
+    ) -> Result<Arc<dyn Material>> {
+        find(&self.materials, "material type", name)?(node, textures)
+    }
+}
+
+/// What a name stands for in a table of some `kind` of thing.
+pub(super) fn find<'a, T>(
+    table: &'a BTreeMap<String, T>,
+    kind: &str,
+    name: &Located<String>,
+) -> Result<&'a T> {
+    table.get(&name.value).ok_or_else(|| Error::unknown(kind, name, table.keys()).or_at(&name.origin))
+}

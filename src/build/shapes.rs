@@ -1,0 +1,211 @@
+//! The geometry of a description.
+
+use std::collections::BTreeMap;
+
+use glam::{DAffine3, DQuat, DVec2, DVec3};
+
+use super::Quantity;
+use super::lights::{Emitter, Place};
+use super::registry::find;
+use super::spectra::Reader;
+use crate::config::scene::SceneDescription;
+use crate::config::shape::{Form, MeshDescription, MeshShading, ShapeKeys};
+use crate::config::{Error, Node, Origin, Positive, Result, Transform};
+use crate::geometry::{Geometry, MAX_COORDINATE, Mesh, Quadric, QuadricKind};
+use crate::light::{Lights, Source};
+
+/// Triangles are numbered within 29 bits.
+const MAX_TRIANGLES: usize = 1 << 29;
+
+/// What a shape is to look like, before its material is built.
+pub struct Look {
+    pub material: Option<Node>,
+    pub emits: bool,
+    pub origin: Origin,
+}
+
+struct Shape {
+    keys: ShapeKeys,
+    form: Form,
+    origin: Origin,
+}
+
+fn parse(nodes: &[Node]) -> Result<Vec<Shape>> {
+    let shape = |node: &Node| {
+        Ok(Shape {
+            form: node.parse_without(ShapeKeys::NAMES)?,
+            keys: node.parse()?,
+            origin: node.origin.clone(),
+        })
+    };
+    nodes.iter().map(shape).collect()
+}
+
+#[derive(Default)]
+pub struct World {
+    pub geometry: Geometry,
+    /// One for each of the geometry's shapes.
+    pub looks: Vec<Look>,
+    pub emitters: Vec<Emitter>,
+    emitting_primitives: usize,
+}
+
+impl World {
+    pub fn new(description: &SceneDescription, spectra: &Reader) -> Result<Self> {
+        let mut groups = BTreeMap::new();
+        for (index, (name, shapes)) in description.groups.iter().enumerate() {
+            groups.insert(name.clone(), (index as u32 + 1, parse(shapes)?));
+        }
+        let (mut world, mut instances) = (Self::default(), Vec::new());
+        for shape in parse(&description.shapes)? {
+            let Form::Instance { group } = &shape.form else {
+                world.add(&shape, DAffine3::IDENTITY, spectra)?;
+                continue;
+            };
+            if shape.keys.material.is_some() || shape.keys.emission.is_some() || shape.keys.flip {
+                return Err(shape.origin.error(
+                    "an instance takes only `group` and `transform`: the rest belongs to its group's shapes",
+                ));
+            }
+            let (number, members) = find(&groups, "group", group)?;
+            instances.push((*number, shape.keys.transform.0));
+            // A light is sampled in the world, so each instance gets its own copy of those in its group.
+            for light in members.iter().filter(|member| member.keys.emission.is_some()) {
+                world.add(light, shape.keys.transform.0, spectra)?;
+            }
+        }
+        for (_, members) in groups.values() {
+            world.geometry.begin_group();
+            for member in members.iter().filter(|member| member.keys.emission.is_none()) {
+                world.add(member, DAffine3::IDENTITY, spectra)?;
+            }
+        }
+        instances.into_iter().for_each(|(group, to_world)| world.geometry.add_instance(group, to_world));
+        Ok(world)
+    }
+
+    fn add(&mut self, Shape { keys, form, origin }: &Shape, outer: DAffine3, spectra: &Reader) -> Result<()> {
+        let (number, to_world) = (self.looks.len() as u32, outer * keys.transform.0);
+        let primitives = match solid(form, to_world, spectra).map_err(|error| error.or_at(origin))? {
+            Solid::Mesh(mut mesh) => {
+                if keys.flip {
+                    mesh.flip();
+                }
+                if self.geometry.triangle_count() + mesh.triangles.len() > MAX_TRIANGLES {
+                    return Err(origin
+                        .error(format!("a scene has at most {MAX_TRIANGLES} triangles, besides instances")));
+                }
+                self.geometry.add_mesh(&mesh, number)
+            }
+            Solid::Quadric(kind, to_world) => {
+                let primitive = self.geometry.add_quadric(Quadric::new(kind, to_world, keys.flip, number));
+                primitive..primitive + 1
+            }
+        };
+        if let Some(emission) = &keys.emission {
+            self.emitting_primitives += primitives.len();
+            if self.emitting_primitives > Lights::MAX_EMITTERS / 2 {
+                return Err(origin.error(format!("at most {} triangles can emit", Lights::MAX_EMITTERS / 2)));
+            }
+            let spectrum = spectra.read(emission, Quantity::Light)?;
+            self.emitters.push(Emitter { place: Place::Ready(Source::Area(primitives)), spectrum });
+        }
+        self.looks.push(Look {
+            material: keys.material.clone(),
+            emits: keys.emission.is_some(),
+            origin: origin.clone(),
+        });
+        Ok(())
+    }
+}
+
+/// A shape in the space of its group.
+enum Solid {
+    Mesh(Mesh),
+    Quadric(QuadricKind, DAffine3),
+}
+
+fn solid(form: &Form, to_world: DAffine3, spectra: &Reader) -> Result<Solid> {
+    let quadric = |kind, origin: DVec3, axis: DVec3, radius: Option<Positive>, length: Option<f64>| {
+        let radius = radius.map_or(1.0, |radius| radius.0);
+        let rotation = DQuat::from_rotation_arc(
+            DVec3::Z,
+            axis.try_normalize().ok_or_else(|| Error::new("its axis has no length"))?,
+        );
+        let unit = DAffine3::from_scale_rotation_translation(
+            DVec3::new(radius, radius, length.unwrap_or(radius)),
+            rotation,
+            origin,
+        );
+        Ok(Solid::Quadric(kind, Transform::checked(to_world * unit).map_err(Error::new)?.0))
+    };
+    let placed = |mut mesh: Mesh, is_inside_out: bool| {
+        mesh.transform(to_world);
+        if is_inside_out {
+            mesh.flip();
+        }
+        if !mesh.positions.iter().all(|position| position.abs().max_element() <= MAX_COORDINATE) {
+            return Err(Error::new("this reaches beyond 1e9, the greatest coordinate"));
+        }
+        Ok(Solid::Mesh(mesh))
+    };
+    match *form {
+        Form::Rectangle => placed(Mesh::rectangle(), false),
+        Form::Cube => placed(Mesh::cube(), false),
+        Form::Mesh(ref description) => {
+            let mut mesh = mesh(description, spectra)?;
+            let is_inside_out =
+                description.mirror_flips && mesh.normals.is_empty() && to_world.matrix3.determinant() < 0.0;
+            if description.shading == MeshShading::Smooth && mesh.normals.is_empty() {
+                mesh.smooth();
+            }
+            placed(mesh, is_inside_out)
+        }
+        Form::Sphere { center, radius } => quadric(QuadricKind::Sphere, center.0, DVec3::Z, radius, None),
+        Form::Disk { center, normal, radius } => {
+            quadric(QuadricKind::Disk, center.0, normal.map_or(DVec3::Z, |n| n.0), radius, None)
+        }
+        Form::Cylinder { start, end, radius } => {
+            let axis = end.map_or(DVec3::Z, |end| end.0) - start.0;
+            quadric(QuadricKind::Cylinder, start.0, axis, radius, Some(axis.length()))
+        }
+        Form::Instance { .. } => Err(Error::new("a group cannot hold an instance")),
+    }
+}
+
+fn mesh(description: &MeshDescription, spectra: &Reader) -> Result<Mesh> {
+    let MeshDescription { file, positions, normals, uvs, triangles, .. } = description;
+    let mut mesh = match file {
+        Some(file) if positions.len() + normals.len() + uvs.len() + triangles.len() == 0 => Mesh::clone(
+            &*spectra.assets.mesh(&file.origin.resolve(file)).map_err(|error| error.or_at(&file.origin))?,
+        ),
+        None if !triangles.is_empty() => {
+            if let Some(bad) = triangles
+                .iter()
+                .find(|corners| corners.iter().any(|&corner| corner as usize >= positions.len()))
+            {
+                return Err(bad
+                    .origin
+                    .error(format!("there are {} positions, numbered from 0", positions.len())));
+            }
+            if ![normals.len(), uvs.len()].iter().all(|&count| count == 0 || count == positions.len()) {
+                return Err(Error::new("`normals` and `uvs` need one entry for each position"));
+            }
+            Mesh {
+                positions: positions.iter().map(|position| position.0.as_vec3()).collect(),
+                normals: normals.iter().map(|normal| normal.0.as_vec3()).collect(),
+                uvs: uvs.iter().map(|[u, v]| DVec2::new(u.0, v.0).as_vec2()).collect(),
+                triangles: triangles.iter().map(|corners| corners.value).collect(),
+            }
+        }
+        _ => return Err(Error::new("a mesh takes either `file`, or `positions` and `triangles`")),
+    };
+    if description.shading == MeshShading::Flat {
+        mesh.normals.clear();
+    }
+    if description.flip_v {
+        mesh.uvs.iter_mut().for_each(|uv| uv.y = 1.0 - uv.y);
+    }
+    mesh.wind_by_normals();
+    Ok(mesh)
+}

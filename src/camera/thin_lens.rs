@@ -1,0 +1,71 @@
+use glam::Vec2;
+
+use super::{Camera, Connection};
+use crate::math::warp::{self, Square};
+use crate::math::{Placement, Ray, Vector};
+use crate::simd::Float;
+
+/// An ideal lens, or with no aperture a pinhole. In its own space it looks along +z, with +y up and
+/// +x to the image's left.
+#[derive(Clone, Debug)]
+pub struct ThinLens {
+    /// A rotation, perhaps with a mirror, and a translation.
+    pub placement: Placement,
+    /// The width and height of the view at distance 1.
+    pub view: Vec2,
+    pub aperture_radius: f32,
+    /// The distance along z that is sharp.
+    pub focus: f32,
+    /// The distances along z between which it sees.
+    pub clip: [f32; 2],
+}
+
+impl ThinLens {
+    #[inline(always)]
+    fn lens_point(&self, u: Square) -> Vector {
+        if !self.has_aperture() {
+            return Vector::ZERO;
+        }
+        let [x, y] = warp::disk(u);
+        Vector::new(x, y, 0.0) * self.aperture_radius
+    }
+
+    /// The ray from a point of the lens along a direction whose z is 1.
+    #[inline(always)]
+    fn leaving(&self, lens: Vector, slope: Vector) -> Ray {
+        let (to_world, length) = (self.placement.splat(), slope.length());
+        let direction = to_world.direction(slope * (1.0 / length));
+        Ray {
+            origin: to_world.point(lens),
+            direction,
+            t_min: length * self.clip[0],
+            t_max: length * self.clip[1],
+        }
+    }
+}
+
+impl Camera for ThinLens {
+    fn ray(&self, [x, y]: [Float; 2], lens: Square) -> Ray {
+        let lens = self.lens_point(lens);
+        let chief = Vector::new((0.5 - x) * self.view.x, (0.5 - y) * self.view.y, 1.0);
+        self.leaving(lens, chief - lens * (1.0 / self.focus))
+    }
+
+    fn connect(&self, point: Vector, lens: Square) -> Connection {
+        let lens = self.lens_point(lens);
+        let towards = self.placement.splat().inverse_point(point) - lens;
+        let slope = towards * (1.0 / towards.z);
+        let (chief, length) = (slope + lens * (1.0 / self.focus), slope.length());
+        let is_seen = towards.z.gt(self.clip[0]) & towards.z.le(self.clip[1]);
+        Connection {
+            film: [0.5 - chief.x / self.view.x, 0.5 - chief.y / self.view.y],
+            ray: Ray { t_max: towards.length(), ..self.leaving(lens, slope) },
+            // A patch dA of the view fills dA cos³ θ of solid angle.
+            density: is_seen.keep(length * length * length / self.view.element_product()),
+        }
+    }
+
+    fn has_aperture(&self) -> bool {
+        self.aperture_radius > 0.0
+    }
+}

@@ -1,0 +1,85 @@
+//! The `abbe` command. Results go to stdout, and progress and diagnostics to stderr.
+
+mod progress;
+mod render;
+mod run;
+mod trace;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::build::Registry;
+use crate::config::{Error, Result};
+use crate::simd::{missing_cpu_feature, unused_cpu_feature};
+
+/// A spectral light-transport research engine
+#[derive(Parser)]
+#[command(name = "abbe", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    /// Threads to use [default: one for each core, and for `trace` one]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    threads: Option<u16>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run an experiment, print a table and write a report
+    #[command(after_help = "Example:\n  abbe run configs/samplers.toml")]
+    Run(run::Arguments),
+    /// Render one image
+    #[command(
+        after_help = "Example:\n  abbe render configs/scenes/cornell.toml -o cornell.png --spp 256 --set film.filter=tent"
+    )]
+    Render(render::Arguments),
+    /// Time the tracing of a file of rays through a mesh
+    Trace(trace::Arguments),
+}
+
+/// Runs the command with these integrators, samplers and materials. A program of your own gets all of
+/// abbe by calling this from its `main`.
+pub fn main(registry: &Registry) -> ExitCode {
+    if let Some(feature) = missing_cpu_feature() {
+        eprintln!("error: this abbe was built for a CPU with {feature}, which this one lacks");
+        eprintln!("help: build it here, or for a mixed cluster with RUSTFLAGS=-Ctarget-cpu=x86-64-v3");
+        return ExitCode::FAILURE;
+    }
+    let arguments = Arguments::parse();
+    if let Some(feature) = unused_cpu_feature() {
+        let command = "cargo install --locked --path . --config \"build.rustflags=['-Ctarget-cpu=native']\"";
+        eprintln!(
+            "note: this build does not use the CPU's {feature}. For full speed, install with\n  {command}"
+        );
+    }
+    match execute(arguments, registry).and_then(|results| print(&results)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            anstream::eprintln!("{}", error.render(true));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Returns what to print.
+fn execute(Arguments { command, threads }: Arguments, registry: &Registry) -> Result<String> {
+    let threads = threads.map_or(usize::from(matches!(command, Command::Trace(_))), usize::from);
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build_global().map_err(Error::new)?;
+    match command {
+        Command::Run(arguments) => run::execute(&arguments, registry),
+        Command::Render(arguments) => render::execute(&arguments, registry),
+        Command::Trace(arguments) => trace::execute(&arguments),
+    }
+}
+
+/// A reader that has gone, as `head` does, is no failure.
+fn print(results: &str) -> Result<()> {
+    match writeln!(std::io::stdout(), "{results}") {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
+            Err(Error::new(format!("cannot print: {error}")))
+        }
+        _ => Ok(()),
+    }
+}

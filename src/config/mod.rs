@@ -1,0 +1,20 @@
+//! Descriptions of scenes and experiments.
+//!
+//! Every input becomes a tree of [`Node`]s that remember where they were written. Overrides edit the
+//! tree, and serde reads it into the typed descriptions, so that any error can point at its cause.
+
+mod deserializer;
+mod error;
+pub mod experiment;
+mod node;
+pub mod scene;
+pub mod shape;
+mod values;
+
+pub use deserializer::Located;
+pub use error::{Error, Origin, Result, Source};
+pub use node::{Entry, Node, Value};
+pub use values::{Count, Finite, NonNegative, OneOr, Point, Positive, Transform};
+
+/// The version of the scene and experiment formats. A file may state it as `version`.
+pub const FORMAT_VERSION: u32 = 1;

@@ -1,0 +1,237 @@
+//! The description of a scene. `docs/scenes.md` gives the meaning of each key.
+//!
+//! Spectra, textures, materials, shapes, the integrator and the sampler stay as [`Node`]s until their
+//! kind is known.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use super::{
+    Count, Entry, FORMAT_VERSION, Finite, Located, Node, NonNegative, Point, Positive, Result, Transform,
+    Value,
+};
+use crate::film::{Film, FilterShape};
+use crate::simd::BUNDLE_LANES;
+use crate::spectrum::colour::Observer;
+
+/// The most samples of a pixel.
+pub const MAX_SPP: u32 = 1 << 30;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SceneDescription {
+    pub version: Option<Count<FORMAT_VERSION>>,
+    pub film: Option<Located<FilmDescription>>,
+    pub camera: Option<Located<CameraDescription>>,
+    pub integrator: Option<Node>,
+    pub sampler: Option<Node>,
+    #[serde(default)]
+    pub transport: TransportDescription,
+    #[serde(default)]
+    pub materials: BTreeMap<String, Node>,
+    #[serde(default)]
+    pub shapes: Vec<Node>,
+    /// Lists of shapes, for instances.
+    #[serde(default)]
+    pub groups: BTreeMap<String, Vec<Node>>,
+    #[serde(default)]
+    pub lights: Vec<Located<LightDescription>>,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct FilmDescription {
+    pub resolution: [Count<{ Film::MAX_SIDE }>; 2],
+    /// Left, top, width and height.
+    pub crop: Option<Located<[u32; 4]>>,
+    pub filter: FilterShape,
+    pub filter_radius: Option<Positive>,
+    pub observer: Observer,
+    /// Stops by which a PNG is brightened.
+    pub exposure: Finite,
+    pub tone_map: ToneMap,
+}
+
+impl Default for FilmDescription {
+    fn default() -> Self {
+        Self {
+            resolution: [Count(512); 2],
+            crop: None,
+            filter: FilterShape::default(),
+            filter_radius: None,
+            observer: Observer::default(),
+            exposure: Finite(0.0),
+            tone_map: ToneMap::default(),
+        }
+    }
+}
+
+/// How a PNG shows values above 1.
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum ToneMap {
+    #[default]
+    Clip,
+    /// x / (1 + x) in each channel.
+    Reinhard,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct CameraDescription {
+    #[serde(rename = "type")]
+    pub kind: CameraKind,
+    pub position: Option<Point>,
+    pub look_at: Option<Point>,
+    pub up: Option<Point>,
+    pub transform: Option<Located<Transform>>,
+    pub fov: Option<Located<Positive>>,
+    pub fov_axis: FovAxis,
+    pub near: Option<NonNegative>,
+    pub far: Option<Positive>,
+    pub aperture_radius: Option<NonNegative>,
+    pub focus: Option<Positive>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "kebab-case")]
+pub enum CameraKind {
+    #[default]
+    Perspective,
+    ThinLens,
+}
+
+/// The extent of the image that the field of view spans.
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FovAxis {
+    #[default]
+    X,
+    Y,
+    Diagonal,
+    Smaller,
+    Larger,
+}
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TransportDescription {
+    pub wavelengths: Count<{ BUNDLE_LANES as u32 }>,
+    pub range: Option<Located<[Positive; 2]>>,
+    pub clamp_rgb_indices: bool,
+}
+
+impl Default for TransportDescription {
+    fn default() -> Self {
+        Self { wavelengths: Count(12), range: None, clamp_rgb_indices: false }
+    }
+}
+
+/// The keys of `[integrator]` that every integrator has.
+#[derive(Deserialize)]
+pub struct IntegratorKeys {
+    #[serde(rename = "type")]
+    pub kind: Option<Located<String>>,
+    pub max_depth: Option<Count<{ u32::MAX / 4 }>>,
+}
+
+impl IntegratorKeys {
+    pub const NAMES: &[&str] = &["type", "max_depth"];
+    pub const DEFAULT_TYPE: &str = "path";
+}
+
+/// The keys of `[sampler]` that every sampler has.
+#[derive(Deserialize)]
+pub struct SamplerKeys {
+    #[serde(rename = "type")]
+    pub kind: Option<Located<String>>,
+    pub spp: Option<Count<MAX_SPP>>,
+    pub seed: Option<u64>,
+    pub round: Option<Count<MAX_SPP>>,
+}
+
+impl SamplerKeys {
+    pub const NAMES: &[&str] = &["type", "spp", "seed", "round"];
+    pub const DEFAULT_TYPE: &str = "sobol";
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case", deny_unknown_fields)]
+pub enum LightDescription {
+    Point {
+        #[serde(default)]
+        position: Point,
+        intensity: Node,
+        #[serde(default)]
+        transform: Transform,
+    },
+    Spot {
+        #[serde(default)]
+        position: Point,
+        look_at: Option<Point>,
+        direction: Option<Point>,
+        intensity: Node,
+        cutoff: Located<Positive>,
+        beam: Option<Located<NonNegative>>,
+        exponent: Option<NonNegative>,
+        #[serde(default)]
+        transform: Transform,
+    },
+    Directional {
+        direction: Point,
+        irradiance: Node,
+        #[serde(default)]
+        transform: Transform,
+    },
+    Constant {
+        radiance: Node,
+    },
+    Environment {
+        file: Located<String>,
+        scale: Option<NonNegative>,
+        #[serde(default)]
+        rows_on_poles: bool,
+        transform: Option<Located<Transform>>,
+    },
+}
+
+/// Applies overrides to a scene. Each key is a path such as `film.filter`, and a table that has no
+/// `type` sets its keys one by one.
+///
+/// A change of integrator or sampler drops the old one's own settings, and comes before the rest.
+pub fn apply(scene: &mut Node, overrides: &[Entry]) -> Result<()> {
+    let overrides = flattened(overrides);
+    let sections = [
+        ("integrator", IntegratorKeys::NAMES, IntegratorKeys::DEFAULT_TYPE),
+        ("sampler", SamplerKeys::NAMES, SamplerKeys::DEFAULT_TYPE),
+    ];
+    for (section, shared, default) in sections {
+        let change = overrides.iter().rfind(|entry| entry.key == format!("{section}.type"));
+        if let (Some(change), Some(old)) = (change, scene.get(section))
+            && change.node.as_str() != old.get("type").map_or(Some(default), Node::as_str)
+        {
+            scene.set(section, &change.key_origin, old.filtered(|key| shared.contains(&key)))?;
+        }
+    }
+    overrides.into_iter().try_for_each(|entry| scene.set(&entry.key, &entry.key_origin, entry.node))
+}
+
+/// Entries with the tables among them spelt out as paths, as TOML reads `a.b = 1` into a table.
+pub fn flattened(entries: &[Entry]) -> Vec<Entry> {
+    let mut flat = Vec::new();
+    for entry in entries {
+        // Below a section, a table is a value in its own right: a spectrum, a texture, a material.
+        let is_section = !entry.key.contains('.')
+            || entry.key.starts_with("materials.") && entry.key.matches('.').count() == 1;
+        let replaces = entry.key.contains('.') && entry.node.get("type").is_some();
+        if matches!(entry.node.value, Value::Table(_)) && is_section && !replaces {
+            let prefixed =
+                |inner: &Entry| Entry { key: format!("{}.{}", entry.key, inner.key), ..inner.clone() };
+            flat.extend(flattened(&entry.node.entries().iter().map(prefixed).collect::<Vec<_>>()));
+        } else {
+            flat.push(entry.clone());
+        }
+    }
+    flat
+}

@@ -1,0 +1,100 @@
+use std::f64::consts::TAU;
+
+use serde::Deserialize;
+
+use crate::simd::Float;
+
+const QUANTILES: usize = 2048;
+
+/// The shape of a pixel's filter, which is the same along both axes.
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "kebab-case")]
+pub enum FilterShape {
+    Box,
+    Tent,
+    /// Cut at four standard deviations, and lowered to end at zero.
+    #[default]
+    Gaussian,
+    /// Mitchell and Netravali's cubic with B = C = 1/3.
+    Mitchell,
+    BlackmanHarris,
+}
+
+impl FilterShape {
+    /// The usual radius in pixels.
+    pub fn radius(self) -> f32 {
+        match self {
+            Self::Box => 0.5,
+            Self::Tent => 1.0,
+            Self::BlackmanHarris => 1.5,
+            Self::Gaussian | Self::Mitchell => 2.0,
+        }
+    }
+
+    /// The value, not normalised, at a fraction in `-1..=1` of the radius.
+    pub fn at(self, x: f64) -> f64 {
+        let cos = |turns: f64| libm::cos(TAU * turns * x);
+        match (self, 2.0 * x.abs()) {
+            (Self::Box, _) => 1.0,
+            (Self::Tent, _) => 1.0 - x.abs(),
+            (Self::Gaussian, _) => libm::exp(-8.0 * x * x) - libm::exp(-8.0),
+            (Self::Mitchell, x @ ..1.0) => (21.0 * x - 36.0) * x * x + 16.0,
+            (Self::Mitchell, x) => ((36.0 - 7.0 * x) * x - 60.0) * x + 32.0,
+            (Self::BlackmanHarris, _) => {
+                0.35875 + 0.48829 * cos(0.5) + 0.14128 * cos(1.0) + 0.01168 * cos(1.5)
+            }
+        }
+    }
+}
+
+/// A filter whose magnitude is sampled (Ernst, Stamminger and Greiner 2006). Each sample then belongs
+/// to one pixel, and pixels are independent of each other.
+#[derive(Clone, Debug)]
+pub struct Filter {
+    /// The offsets in pixels that cut the magnitude into equal parts.
+    quantiles: Vec<f32>,
+    /// The offset beyond which the filter is negative, and ∫|f| / ∫f along one axis.
+    negative_lobe: Option<(f32, f32)>,
+}
+
+impl Filter {
+    /// A filter with this radius in pixels.
+    pub fn new(shape: FilterShape, radius: f32) -> Self {
+        const STEPS: usize = 2 * QUANTILES;
+        let position = |step: f64| 2.0 * step / STEPS as f64 - 1.0;
+        let values: Vec<f64> = (0..STEPS).map(|step| shape.at(position(step as f64 + 0.5))).collect();
+        let magnitude: f64 = values.iter().map(|value| value.abs()).sum();
+        let (mut quantiles, mut below) = (vec![-radius], 0.0);
+        for (step, value) in values.iter().enumerate() {
+            let mass = value.abs() / magnitude * QUANTILES as f64;
+            while quantiles.len() < QUANTILES && (quantiles.len() as f64) < below + mass {
+                quantiles
+                    .push(radius * position(step as f64 + (quantiles.len() as f64 - below) / mass) as f32);
+            }
+            below += mass;
+        }
+        quantiles.push(radius);
+        let crossing = (STEPS / 2..STEPS).find(|&step| values[step] < 0.0);
+        let gain = (magnitude / values.iter().sum::<f64>()) as f32;
+        Self { quantiles, negative_lobe: crossing.map(|step| (radius * position(step as f64) as f32, gain)) }
+    }
+
+    /// Whether the weights of [`Self::sample`] differ from 1.
+    pub fn has_negative_lobes(&self) -> bool {
+        self.negative_lobe.is_some()
+    }
+
+    /// An offset from the pixel's centre along one axis, and a weight whose mean is 1.
+    #[inline(always)]
+    pub fn sample(&self, u: Float) -> (Float, Float) {
+        let position = u * QUANTILES as f32;
+        let (index, fraction) = (position.to_uint(), position - position.floor());
+        let offset =
+            Float::gather(&self.quantiles, index).lerp(Float::gather(&self.quantiles, index + 1), fraction);
+        (
+            offset,
+            self.negative_lobe
+                .map_or(Float::ONE, |(start, gain)| Float::splat(gain).flip_sign(start - offset.abs())),
+        )
+    }
+}

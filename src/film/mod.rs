@@ -1,0 +1,116 @@
+//! Where samples are summed into an image.
+
+mod filter;
+
+pub use filter::{Filter, FilterShape};
+use glam::DVec3;
+
+use crate::spectrum::colour::xyz_to_rgb;
+
+/// A rectangle of pixels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Window {
+    /// The column and row of its top left pixel.
+    pub corner: [u32; 2],
+    pub size: [u32; 2],
+}
+
+impl Window {
+    /// The number of pixels.
+    pub fn area(&self) -> usize {
+        self.size[0] as usize * self.size[1] as usize
+    }
+}
+
+/// A finished image: linear sRGB, in rows from the top.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Picture {
+    pub size: [u32; 2],
+    pub pixels: Vec<[f32; 3]>,
+}
+
+/// The sums of the samples of a window's pixels.
+///
+/// Pixels are stored along a Z curve within tiles of 16 by 16, so that any run of them is compact.
+pub struct Film {
+    window: Window,
+    /// The column in the low 16 bits, and the row in the high 16.
+    pixels: Vec<u32>,
+    /// For each pixel, Σ XYZ. With weighted samples, Σ (w − 1) XYZ and Σ (w − 1) follow.
+    sums: Vec<f64>,
+    sums_per_pixel: usize,
+}
+
+/// Consecutive pixels of a film, for one thread to fill.
+pub struct Strip<'a> {
+    /// The column in the low 16 bits, and the row in the high 16.
+    pub pixels: &'a [u32],
+    sums: &'a mut [f64],
+    sums_per_pixel: usize,
+}
+
+impl Strip<'_> {
+    /// Adds a sample with the filter's weight to one of the strip's pixels.
+    #[inline(always)]
+    pub fn add(&mut self, pixel: usize, xyz: [f32; 3], weight: f32) {
+        let sums = &mut self.sums[pixel * self.sums_per_pixel..][..self.sums_per_pixel];
+        let (plain, weighted) = sums.split_at_mut(3);
+        plain.iter_mut().zip(xyz).for_each(|(sum, value)| *sum += f64::from(value));
+        for (sum, value) in weighted.iter_mut().zip([xyz[0], xyz[1], xyz[2], 1.0]) {
+            *sum += (f64::from(weight) - 1.0) * f64::from(value);
+        }
+    }
+}
+
+impl Film {
+    /// The most pixels along a side.
+    pub const MAX_SIDE: u32 = 1 << 15;
+
+    /// An empty film.
+    pub fn new(window: Window, filter: &Filter) -> Self {
+        let even_bits = |z: u32| (0..4).fold(0, |x, bit| x | (z >> bit & 1 << bit));
+        let in_tile: Vec<[u32; 2]> = (0..256).map(|z| [even_bits(z), even_bits(z >> 1)]).collect();
+        let Window { corner, size } = window;
+        let mut pixels = Vec::with_capacity(window.area());
+        for top in (0..size[1]).step_by(16) {
+            for left in (0..size[0]).step_by(16) {
+                let inside = in_tile
+                    .iter()
+                    .map(|[x, y]| [left + x, top + y])
+                    .filter(|&[x, y]| x < size[0] && y < size[1]);
+                pixels.extend(inside.map(|[x, y]| (corner[1] + y) << 16 | (corner[0] + x)));
+            }
+        }
+        let sums_per_pixel = if filter.has_negative_lobes() { 7 } else { 3 };
+        Self { window, sums: vec![0.0; pixels.len() * sums_per_pixel], pixels, sums_per_pixel }
+    }
+
+    /// Cuts the film into strips of at most so many pixels.
+    pub fn strips(&mut self, len: usize) -> impl Iterator<Item = Strip<'_>> + Send {
+        let sums_per_pixel = self.sums_per_pixel;
+        let parts = self.pixels.chunks(len).zip(self.sums.chunks_mut(len * sums_per_pixel));
+        parts.map(move |(pixels, sums)| Strip { pixels, sums, sums_per_pixel })
+    }
+
+    /// Everything that rendering changes, to save or restore.
+    pub fn state(&mut self) -> &mut [f64] {
+        &mut self.sums
+    }
+
+    /// The image after so many samples of each pixel.
+    pub fn develop(&self, samples: u32) -> Picture {
+        let (Window { corner, size }, to_rgb, count) = (self.window, xyz_to_rgb(), f64::from(samples.max(1)));
+        let mut picture = Picture { size, pixels: vec![[0.0; 3]; self.pixels.len()] };
+        for (pixel, sums) in self.pixels.iter().zip(self.sums.chunks_exact(self.sums_per_pixel)) {
+            let mut xyz = DVec3::from_slice(sums) / count;
+            // E[wL] = E[L] + Cov(w, L). The sample covariance keeps the estimate unbiased and flat areas
+            // exact, where dividing by Σw would be biased, and could divide by zero.
+            if let (&[_, _, _, x, y, z, excess], true) = (sums, samples > 1) {
+                xyz += (DVec3::new(x, y, z) - xyz * excess) / (count - 1.0);
+            }
+            let (x, y) = ((pixel & 0xffff) - corner[0], (pixel >> 16) - corner[1]);
+            picture.pixels[y as usize * size[0] as usize + x as usize] = (to_rgb * xyz).as_vec3().to_array();
+        }
+        picture
+    }
+}

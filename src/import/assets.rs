@@ -1,0 +1,94 @@
+//! The files that a scene names, each read once.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use super::{extension, images, obj, ply, spectrum_table};
+use crate::config::{Error, Located, Result, Source};
+use crate::film::Picture;
+use crate::geometry::Mesh;
+use crate::texture::Image;
+
+/// Reads files, keeps the meshes and images, and records what it read.
+#[derive(Default)]
+pub struct Assets {
+    hashes: Mutex<BTreeMap<PathBuf, String>>,
+    meshes: Mutex<BTreeMap<PathBuf, Arc<Mesh>>>,
+    images: Mutex<BTreeMap<(PathBuf, bool), Arc<Image>>>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("nothing panics while it holds the lock")
+}
+
+fn cached<K: Ord, V>(
+    cache: &Mutex<BTreeMap<K, Arc<V>>>,
+    key: K,
+    load: impl FnOnce() -> Result<V>,
+) -> Result<Arc<V>> {
+    let known = lock(cache).get(&key).cloned();
+    known.map_or_else(|| load().map(|value| lock(cache).entry(key).or_insert(Arc::new(value)).clone()), Ok)
+}
+
+impl Assets {
+    /// The BLAKE3 hash of every file read so far.
+    pub fn hashes(&self) -> BTreeMap<PathBuf, String> {
+        lock(&self.hashes).clone()
+    }
+
+    /// Whether this is one of the files read so far, by whatever name.
+    pub fn has_read(&self, path: &Path) -> bool {
+        let is_read = |file: PathBuf| {
+            lock(&self.hashes).keys().any(|read| read.canonicalize().is_ok_and(|read| read == file))
+        };
+        path.canonicalize().is_ok_and(is_read)
+    }
+
+    fn bytes(&self, path: &Path) -> Result<Vec<u8>> {
+        let bytes = std::fs::read(path)
+            .map_err(|error| Error::new(format!("cannot read {}: {error}", path.display())))?;
+        lock(&self.hashes).insert(path.into(), blake3::hash(&bytes).to_string());
+        Ok(bytes)
+    }
+
+    /// A text file, in UTF-8 or with a byte-order mark.
+    pub fn text(&self, path: &Path) -> Result<Arc<Source>> {
+        Ok(Source::new(path, encoding_rs::UTF_8.decode(&self.bytes(path)?).0))
+    }
+
+    /// An OBJ or PLY mesh.
+    pub fn mesh(&self, path: &Path) -> Result<Arc<Mesh>> {
+        cached(&self.meshes, path.into(), || {
+            let mesh = match &*extension(path) {
+                "obj" => obj::parse(&self.text(path)?)?,
+                "ply" => ply::parse(path, &self.bytes(path)?)?,
+                _ => {
+                    return Err(Error::in_file(path, "not a kind of mesh that abbe reads")
+                        .help("meshes end in .obj or .ply"));
+                }
+            };
+            if mesh.triangles.is_empty() {
+                Err(Error::in_file(path, "the mesh has no faces"))
+            } else {
+                Ok(mesh)
+            }
+        })
+    }
+
+    /// An EXR, HDR, PNG, JPEG or TGA image. Integer texels are sRGB, unless `linear`.
+    pub fn image(&self, path: &Path, linear: bool) -> Result<Arc<Image>> {
+        cached(&self.images, (path.into(), linear), || images::texture(path, &self.bytes(path)?, linear))
+    }
+
+    /// The red, green and blue of an EXR file, as they are.
+    pub fn picture(&self, path: &Path) -> Result<Picture> {
+        images::exr(path, &self.bytes(path)?)
+    }
+
+    /// Pairs of wavelength and value from a table of text, as they are written. `column` is the heading
+    /// of the values, or their number from 1.
+    pub fn spectrum(&self, path: &Path, column: Option<&Located<String>>) -> Result<Vec<Located<[f64; 2]>>> {
+        spectrum_table::parse(&self.text(path)?, column)
+    }
+}

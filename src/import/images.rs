@@ -1,0 +1,73 @@
+use std::io::Cursor;
+use std::path::Path;
+
+use exr::prelude::{ReadChannels, ReadLayers};
+use image::{ColorType, ImageFormat, ImageReader};
+
+use crate::config::{Error, Result};
+use crate::film::Picture;
+use crate::spectrum::colour::decode_srgb;
+use crate::texture::Image;
+
+pub fn texture(path: &Path, bytes: &[u8], linear: bool) -> Result<Image> {
+    // Colours outside the sRGB gamut have negative components, which no spectrum here can match.
+    let in_gamut = |values: Vec<f32>| values.into_iter().map(|value| value.max(0.0)).collect();
+    if super::extension(path) == "exr" {
+        let picture = exr(path, bytes)?;
+        return Ok(Image::from_floats(picture.size, in_gamut(picture.pixels.into_flattened())));
+    }
+    let failed = |error: &dyn std::fmt::Display| Error::in_file(path, error);
+    let mut reader = ImageReader::new(Cursor::new(bytes));
+    ImageFormat::from_path(path).into_iter().for_each(|format| reader.set_format(format));
+    let image = reader
+        .with_guessed_format()
+        .map_err(|error| failed(&error))?
+        .decode()
+        .map_err(|error| failed(&error))?;
+    let size = [image.width(), image.height()];
+    check_size(path, size.map(|side| side as usize))?;
+    let decode = |code: f32| if linear { code } else { decode_srgb(code) };
+    Ok(match image.color() {
+        ColorType::L8 | ColorType::La8 | ColorType::Rgb8 | ColorType::Rgba8 => {
+            Image::from_bytes(size, &image.into_rgb8(), decode)
+        }
+        ColorType::Rgb32F | ColorType::Rgba32F => {
+            Image::from_floats(size, in_gamut(image.into_rgb32f().into_raw()))
+        }
+        _ => Image::from_floats(size, image.into_rgb32f().iter().copied().map(decode).collect()),
+    })
+}
+
+fn check_size(path: &Path, [width, height]: [usize; 2]) -> Result<()> {
+    if width * height == 0 || width.max(height) > Image::MAX_SIDE || width * height > Image::MAX_TEXELS {
+        let limits = format!("{} along a side and {} in all", Image::MAX_SIDE, Image::MAX_TEXELS);
+        return Err(Error::in_file(
+            path,
+            format!("an image has from 1 texel to {limits}, and this is {width}×{height}"),
+        ));
+    }
+    Ok(())
+}
+
+pub fn exr(path: &Path, bytes: &[u8]) -> Result<Picture> {
+    let failed = |error| Error::in_file(path, error);
+    for header in exr::meta::MetaData::read_from_buffered(bytes, false).map_err(failed)?.headers {
+        check_size(path, [header.layer_size.0, header.layer_size.1])?;
+    }
+    let reader =
+        exr::prelude::read().no_deep_data().largest_resolution_level().all_channels().first_valid_layer();
+    let layer = reader.all_attributes().from_buffered(Cursor::new(bytes)).map_err(failed)?.layer_data;
+    let channel = |name: &str| layer.channel_data.list.iter().find(|channel| channel.name == *name);
+    let channels = match (channel("R"), channel("G"), channel("B"), &layer.channel_data.list[..]) {
+        (Some(red), Some(green), Some(blue), _) => [red, green, blue],
+        (.., [grey]) => [grey; 3],
+        _ => return Err(Error::in_file(path, "expected channels R, G and B, or a single channel")),
+    };
+    let pixel = |index| channels.map(|channel| channel.sample_data.value_by_flat_index(index).to_f32());
+    let pixels: Vec<[f32; 3]> = (0..layer.size.area()).map(pixel).collect();
+    if let Some(index) = pixels.iter().position(|pixel| !pixel.iter().all(|value| value.is_finite())) {
+        let (x, y) = (index % layer.size.0, index / layer.size.0);
+        return Err(Error::in_file(path, format!("the pixel at {x},{y} is infinite or NaN")));
+    }
+    Ok(Picture { size: [layer.size.0 as u32, layer.size.1 as u32], pixels })
+}

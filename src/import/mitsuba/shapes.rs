@@ -1,0 +1,132 @@
+//! Mitsuba's shapes and emitters.
+
+use glam::DVec3;
+
+use super::bsdfs;
+use super::plugin::{Ids, Plugin};
+use super::xml::Element;
+use crate::config::{Node, Result};
+
+/// A shape that is not a group.
+pub fn shape(element: &Element, ids: &Ids) -> Result<Node> {
+    let plugin = Plugin::new(
+        element,
+        &["obj", "ply", "rectangle", "cube", "sphere", "disk", "cylinder", "instance"],
+        ids,
+    )?;
+    plugin.copy(&[("to_world", "transform")])?;
+    plugin.put(
+        "type",
+        plugin.node(if matches!(plugin.kind, "obj" | "ply" | "cube") { "mesh" } else { plugin.kind }),
+    );
+    match plugin.kind {
+        "instance" => {
+            let group = plugin.child("shape").and_then(|group| group.attribute("id"));
+            let group =
+                group.ok_or_else(|| element.origin.error("an instance needs a <ref> to a shapegroup"))?;
+            plugin.put("group", plugin.node(group.as_str()));
+            return plugin.finish();
+        }
+        "obj" | "ply" => {
+            plugin.copy(&[("filename", "file")])?;
+            let is_flat = plugin.parsed("face_normals")?.unwrap_or(false);
+            plugin.put("shading", plugin.node(if is_flat { "flat" } else { "smooth" }));
+            plugin
+                .put("flip_v", plugin.value("flip_tex_coords")?.unwrap_or(plugin.node(plugin.kind == "obj")));
+            plugin.put("mirror_flips", plugin.node(true));
+        }
+        "cube" => cube(&plugin),
+        "sphere" => plugin.copy(&[("center", "center"), ("radius", "radius")])?,
+        "cylinder" => plugin.copy(&[("p0", "start"), ("p1", "end"), ("radius", "radius")])?,
+        _ => {}
+    }
+    plugin.copy(&[("flip_normals", "flip")])?;
+
+    let emitter = plugin.child("emitter");
+    if let Some(emitter) = emitter {
+        let area = Plugin::new(emitter, &["area"], ids)?;
+        plugin.put("emission", area.emission("radiance")?);
+        area.ignore(&["sampling_weight"]);
+        area.finish()?;
+    }
+    let material = match plugin.child("bsdf") {
+        Some(bsdf) => Some(
+            bsdf.attribute("id")
+                .map_or_else(|| bsdfs::material(bsdf, ids), |id| Ok(plugin.node(id.as_str())))?,
+        ),
+        None => emitter.is_none().then(|| {
+            element.origin.table([("type", plugin.node("diffuse")), ("one_sided", plugin.node(true))])
+        }),
+    };
+    plugin.put("material", material);
+    plugin.finish()
+}
+
+/// Mitsuba lays uv on a cube's faces in a way of its own.
+fn cube(plugin: &Plugin) {
+    let (x, y, z, origin) = (DVec3::X, DVec3::Y, DVec3::Z, &plugin.element.origin);
+    let (mut positions, mut uvs, mut triangles) = (vec![], vec![], vec![]);
+    for (u, v) in [(y, -z), (y, z), (-x, -z), (z, x), (y, x), (-y, x)] {
+        let (first, centre) = (positions.len() as f64, v.cross(u));
+        for (s, t) in [(0.0, 0.0), (0.0, 1.0), (1.0, 1.0), (1.0, 0.0)] {
+            positions.push(origin.numbers((centre + u * (2.0 * s - 1.0) + v * (2.0 * t - 1.0)).to_array()));
+            uvs.push(origin.numbers([s, t]));
+        }
+        triangles.extend(
+            [[0.0, 1.0, 2.0], [0.0, 2.0, 3.0]]
+                .map(|corners| origin.numbers(corners.map(|corner| first + corner))),
+        );
+    }
+    plugin.put("positions", plugin.node(positions));
+    plugin.put("uvs", plugin.node(uvs));
+    plugin.put("triangles", plugin.node(triangles));
+}
+
+/// The shapes of a group.
+pub fn group(element: &Element, ids: &Ids) -> Result<Node> {
+    let plugin = Plugin::new(element, &["shapegroup"], ids)?;
+    let shapes = std::iter::from_fn(|| plugin.child("shape"))
+        .map(|child| shape(child, ids))
+        .collect::<Result<Vec<_>>>()?;
+    plugin.finish()?;
+    Ok(element.origin.node(shapes))
+}
+
+/// An emitter that has no shape.
+pub fn light(element: &Element, ids: &Ids) -> Result<Node> {
+    let plugin = Plugin::new(element, &["point", "spot", "directional", "constant", "envmap"], ids)?;
+    plugin.put("type", plugin.node(if plugin.kind == "envmap" { "environment" } else { plugin.kind }));
+    plugin.ignore(&["sampling_weight"]);
+    let along_z = || element.origin.numbers([0.0, 0.0, 1.0]);
+    match plugin.kind {
+        "point" => {
+            plugin.put("intensity", plugin.emission("intensity")?);
+            plugin.copy(&[("position", "position")])?;
+        }
+        "spot" => {
+            let cutoff = plugin.value("cutoff_angle")?.unwrap_or(plugin.node(20.0));
+            plugin.put(
+                "beam",
+                plugin.value("beam_width")?.unwrap_or(plugin.node(0.75 * cutoff.parse::<f64>()?)),
+            );
+            plugin.put("cutoff", cutoff);
+            plugin.put("direction", along_z());
+            plugin.put("intensity", plugin.emission("intensity")?);
+        }
+        "directional" => {
+            plugin.put("direction", plugin.value("direction")?.unwrap_or_else(along_z));
+            plugin.put("irradiance", plugin.emission("irradiance")?);
+        }
+        "constant" => {
+            plugin.put("radiance", plugin.emission("radiance")?);
+            plugin.ignore(&["to_world"]);
+        }
+        _ => {
+            plugin.copy(&[("filename", "file"), ("scale", "scale")])?;
+            plugin.put("rows_on_poles", plugin.node(true));
+            plugin.ignore(&["mis_compensation"]);
+        }
+    }
+    plugin.copy(&[("to_world", "transform")])?;
+    plugin.finish()
+}

@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    abbe::cli::main(&abbe::build::Registry::default())
+}

@@ -1,0 +1,102 @@
+//! The state of an unfinished render, in a file: a line of JSON, the film's sums, and the
+//! integrator's own bytes.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Progress, write_atomically};
+use crate::build::Setup;
+use crate::config::{Error, Result};
+use crate::film::Film;
+use crate::import::Assets;
+use crate::integrator::Integrator;
+
+#[derive(Deserialize, Serialize)]
+struct Header {
+    /// The hash of the program that wrote it. Another build may draw other samples.
+    program: String,
+    /// The hash of what follows the header.
+    contents: String,
+    progress: Progress,
+}
+
+/// Where and how often a render saves its state.
+#[derive(Clone, Debug)]
+pub struct Checkpoints {
+    pub path: PathBuf,
+    pub interval: Duration,
+}
+
+fn hash(parts: &[&[u8]]) -> String {
+    parts.iter().fold(&mut blake3::Hasher::new(), |hasher, part| hasher.update(part)).finalize().to_string()
+}
+
+fn program() -> Result<String> {
+    let bytes = std::env::current_exe().and_then(std::fs::read);
+    Ok(hash(&[&bytes
+        .map_err(|error| Error::new(format!("cannot identify this program for a checkpoint: {error}")))?]))
+}
+
+impl Checkpoints {
+    /// Every minute, beside the image. The name depends on the description and on every file read, so
+    /// a changed scene never resumes, and does not overwrite the state of the old one.
+    pub fn beside(image: &Path, setup: &Setup, assets: &Assets) -> Self {
+        let mut files: Vec<String> = assets.hashes().into_values().collect();
+        files.sort();
+        let inputs = hash(&[setup.description.to_string().as_bytes(), files.concat().as_bytes()]);
+        Self {
+            path: image.with_added_extension(format!("{}.checkpoint", &inputs[..16])),
+            interval: Duration::from_secs(60),
+        }
+    }
+
+    /// Deletes the saved state, once the image is safe.
+    pub fn discard(&self) {
+        std::fs::remove_file(&self.path).ok();
+    }
+
+    pub(super) fn save(
+        &self,
+        progress: &Progress,
+        film: &mut Film,
+        integrator: &dyn Integrator,
+    ) -> Result<()> {
+        let (sums, learnt): (&[u8], _) = (bytemuck::cast_slice(film.state()), integrator.save());
+        let header =
+            Header { program: program()?, contents: hash(&[sums, &learnt]), progress: progress.clone() };
+        let header = serde_json::to_vec(&header).map_err(Error::new)?;
+        write_atomically(&self.path, &[&header, b"\n", sums, &learnt])
+    }
+
+    pub(super) fn restore(
+        &self,
+        film: &mut Film,
+        integrator: &mut dyn Integrator,
+    ) -> Result<Option<Progress>> {
+        let refuse = |reason: &dyn std::fmt::Display| {
+            Error::in_file(&self.path, reason).help("delete it to start the render again")
+        };
+        let bytes = match std::fs::read(&self.path) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(None),
+            read => read.map_err(|error| refuse(&error))?,
+        };
+        let sums: &mut [u8] = bytemuck::cast_slice_mut(film.state());
+        let mut parts = bytes.splitn(2, |&byte| byte == b'\n');
+        let header = parts.next().and_then(|line| serde_json::from_slice::<Header>(line).ok());
+        let intact = header
+            .zip(parts.next())
+            .filter(|(header, rest)| rest.len() >= sums.len() && header.contents == hash(&[rest]));
+        let (header, contents) = intact.ok_or_else(|| refuse(&"the checkpoint is damaged"))?;
+        if header.program != program()? {
+            return Err(refuse(
+                &"another build of abbe made this checkpoint, and only that build can finish it",
+            ));
+        }
+        let (saved_sums, learnt) = contents.split_at(sums.len());
+        sums.copy_from_slice(saved_sums);
+        integrator.restore(learnt);
+        Ok(Some(header.progress))
+    }
+}

@@ -1,0 +1,101 @@
+//! EXR and PNG.
+
+use std::io::Cursor;
+use std::path::Path;
+
+use exr::prelude::{
+    AttributeValue, Encoding, Image, Layer, LayerAttributes, SpecificChannels, Text, Vec2, WritableImage,
+};
+use image::ImageEncoder;
+use rayon::prelude::*;
+use serde_json::json;
+
+use super::{Rendered, write_atomically};
+use crate::build::Setup;
+use crate::config::scene::ToneMap;
+use crate::config::{Error, Node, Result};
+use crate::film::Picture;
+use crate::import::extension;
+use crate::spectrum::colour::encode_srgb;
+
+/// A kind of image file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ImageFormat {
+    /// Linear sRGB in 32 bits, with the settings that made it.
+    Exr,
+    /// Tone-mapped sRGB in 8 bits.
+    Png,
+}
+
+impl ImageFormat {
+    /// The kind that a file's name asks for.
+    pub fn of(path: &Path) -> Option<Self> {
+        match &*extension(path) {
+            "exr" => Some(Self::Exr),
+            "png" => Some(Self::Png),
+            _ => None,
+        }
+    }
+
+    /// Writes a render of a scene.
+    pub fn write(self, path: &Path, rendered: &Rendered, setup: &Setup) -> Result<()> {
+        let bytes = match self {
+            Self::Exr => encode_exr(&rendered.picture, &settings(rendered, setup).to_string()),
+            Self::Png => {
+                encode_png(&rendered.picture, libm::exp2(setup.film.exposure.0) as f32, setup.film.tone_map)
+            }
+        };
+        write_atomically(path, &[&bytes.map_err(|error| Error::in_file(path, error.message()))?])
+    }
+}
+
+/// The description without what it says of the world, and with the samples that were taken.
+fn settings(rendered: &Rendered, setup: &Setup) -> serde_json::Value {
+    let sections = setup
+        .description
+        .filtered(|key| ["film", "camera", "integrator", "sampler", "transport"].contains(&key));
+    let mut settings = Node::to_json(&sections);
+    for (key, value) in [
+        ("spp", rendered.progress.spp.into()),
+        ("seed", rendered.plan.seed),
+        ("round", rendered.plan.round.into()),
+    ] {
+        settings["sampler"][key] = json!(value);
+    }
+    settings
+}
+
+fn encode_exr(picture: &Picture, settings: &str) -> Result<Vec<u8>> {
+    let mut attributes =
+        LayerAttributes { software_name: Text::new_or_none(crate::NAME_AND_VERSION), ..Default::default() };
+    attributes
+        .other
+        .insert("abbe".into(), AttributeValue::Text(Text::from_slice_unchecked(settings.as_bytes())));
+    let [width, height] = picture.size.map(|side| side as usize);
+    let channels = SpecificChannels::rgb(|Vec2(x, y): Vec2<usize>| {
+        <(f32, f32, f32)>::from(picture.pixels[y * width + x])
+    });
+    let layer = Layer::new((width, height), attributes, Encoding::SMALL_LOSSLESS, channels);
+    let (image, mut bytes) = (Image::from_layer(layer), Cursor::new(Vec::new()));
+    image.write().to_unbuffered(&mut bytes).map_err(Error::new)?;
+    Ok(bytes.into_inner())
+}
+
+/// A picture, multiplied by `gain` and tone-mapped, as a PNG file.
+pub fn encode_png(picture: &Picture, gain: f32, tone_map: ToneMap) -> Result<Vec<u8>> {
+    let code = |value: &f32| {
+        let value = (value * gain).max(0.0);
+        let shown = match tone_map {
+            ToneMap::Clip => value.min(1.0),
+            ToneMap::Reinhard => 1.0 - 1.0 / (1.0 + value),
+        };
+        (255.0 * encode_srgb(shown)).round() as u8
+    };
+    let (codes, mut bytes): (Vec<u8>, _) =
+        (picture.pixels.as_flattened().par_iter().map(code).collect(), Vec::new());
+    let encoder = image::codecs::png::PngEncoder::new(&mut bytes);
+    encoder
+        .write_image(&codes, picture.size[0], picture.size[1], image::ExtendedColorType::Rgb8)
+        .map_err(Error::new)?;
+    Ok(bytes)
+}

@@ -1,0 +1,154 @@
+//! The driver, which runs an integrator's passes and owns the clock, and the files that it writes.
+
+mod checkpoint;
+mod files;
+mod image_file;
+
+use std::ops::ControlFlow;
+use std::time::Instant;
+
+pub use checkpoint::Checkpoints;
+pub use files::{check_writable, write_atomically};
+pub use image_file::{ImageFormat, encode_png};
+use serde::{Deserialize, Serialize};
+
+use crate::build::Setup;
+use crate::config::scene::MAX_SPP;
+use crate::config::{Error, Result};
+use crate::film::{Film, Picture};
+use crate::integrator::{Counters, Job};
+use crate::sampler::SamplePlan;
+
+/// About so many paths make a pass: enough to keep all threads busy, and few enough to stop on time.
+const PATHS_PER_PASS: usize = 1 << 21;
+const PATHS_PER_TIMED_PASS: usize = 1 << 16;
+
+/// Passes of at least so many samples keep camera rays coherent, however large the image.
+const LEAST_SAMPLES_PER_PASS: u32 = 4;
+
+/// The round of a sampler that needs one, when the number of samples is not known.
+const TIMED_ROUND: u32 = 16;
+
+/// When a render ends.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Budget {
+    /// After so many samples of each pixel.
+    Samples(u32),
+    /// At the end of the pass nearest to so many seconds.
+    Seconds(f64),
+}
+
+/// How far a render has come.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+pub struct Progress {
+    /// The samples of each pixel.
+    pub spp: u32,
+    /// The wall time of all work that depends on the integrator.
+    pub seconds: f64,
+    pub counters: Counters,
+}
+
+impl Progress {
+    /// The part of a budget that is spent.
+    pub fn fraction(&self, budget: Budget) -> f64 {
+        match budget {
+            Budget::Samples(spp) => f64::from(self.spp) / f64::from(spp),
+            Budget::Seconds(seconds) => (self.seconds / seconds).min(1.0),
+        }
+    }
+}
+
+/// A finished render. With its seed and round, a budget of as many samples gives the same bits.
+#[derive(Clone, Debug)]
+pub struct Rendered {
+    pub picture: Picture,
+    pub progress: Progress,
+    pub plan: SamplePlan,
+}
+
+/// One render of a scene.
+pub struct Render<'a> {
+    pub setup: &'a Setup,
+    pub budget: Budget,
+    pub seed: u64,
+    /// Where a render with a budget of samples saves its state, and finds it again.
+    pub checkpoints: Option<&'a Checkpoints>,
+}
+
+impl<'a> Render<'a> {
+    /// With the description's samples and seed.
+    pub fn new(setup: &'a Setup) -> Self {
+        Self { setup, budget: Budget::Samples(setup.spp), seed: setup.seed, checkpoints: None }
+    }
+
+    /// Renders on the current thread pool.
+    pub fn run(&self) -> Result<Rendered> {
+        self.run_observed(|_| ControlFlow::Continue(()))
+    }
+
+    /// As [`Self::run`], calling `observe` after each pass. If that breaks before the end, the render
+    /// saves a checkpoint and fails.
+    pub fn run_observed(&self, mut observe: impl FnMut(&Progress) -> ControlFlow<()>) -> Result<Rendered> {
+        let (start, scene) = (Instant::now(), &self.setup.scene);
+        let (last_sample, round, paths_per_pass, checkpoints) = match self.budget {
+            Budget::Samples(spp) => (spp, spp, PATHS_PER_PASS, self.checkpoints),
+            Budget::Seconds(_) => (MAX_SPP, TIMED_ROUND, PATHS_PER_TIMED_PASS, None),
+        };
+        let plan = SamplePlan {
+            seed: self.seed,
+            round: self.setup.round.unwrap_or(round),
+            resolution: scene.resolution,
+        };
+        let (sampler, mut integrator) = (self.setup.sampler(&plan), self.setup.integrator());
+        let job = Job { scene, sampler: &*sampler, max_depth: self.setup.max_depth };
+        let per_pass = (paths_per_pass / scene.window.area()).next_power_of_two() as u32;
+        let per_pass = match self.budget {
+            Budget::Samples(_) => per_pass.max(LEAST_SAMPLES_PER_PASS),
+            Budget::Seconds(_) if sampler.needs_whole_rounds() => per_pass.next_multiple_of(plan.round),
+            Budget::Seconds(_) => per_pass,
+        };
+
+        let mut film = Film::new(scene.window, &scene.filter);
+        let restored =
+            checkpoints.map(|checkpoints| checkpoints.restore(&mut film, &mut *integrator)).transpose()?;
+        let mut progress: Progress = restored.flatten().unwrap_or_default();
+        let (earlier_seconds, mut saved_at) = (progress.seconds, Instant::now());
+        while progress.spp < last_sample {
+            let (samples, before) =
+                (progress.spp..last_sample.min(progress.spp + per_pass), progress.seconds);
+            progress.spp = samples.end;
+            progress.counters.merge(&integrator.run_pass(&job, samples, &mut film));
+            progress.seconds = earlier_seconds + start.elapsed().as_secs_f64();
+
+            let is_interrupted = observe(&progress).is_break();
+            let is_out_of_time = matches!(self.budget, Budget::Seconds(limit) if 1.5 * progress.seconds - 0.5 * before >= limit);
+            if is_out_of_time || progress.spp == last_sample {
+                break;
+            }
+            if let Some(checkpoints) =
+                checkpoints.filter(|checkpoints| is_interrupted || saved_at.elapsed() >= checkpoints.interval)
+            {
+                checkpoints.save(&progress, &mut film, &*integrator)?;
+                saved_at = Instant::now();
+            }
+            if is_interrupted {
+                let error = Error::new(format!("interrupted after {} samples per pixel", progress.spp));
+                return Err(if checkpoints.is_some() {
+                    error.help("the same command carries on from here")
+                } else {
+                    error
+                });
+            }
+        }
+        let picture = film.develop(progress.spp);
+        progress.seconds = earlier_seconds + start.elapsed().as_secs_f64();
+        Ok(Rendered { picture, progress, plan })
+    }
+}
+
+impl Rendered {
+    /// The number of pixels that are infinite or NaN.
+    pub fn non_finite_pixels(&self) -> usize {
+        self.picture.pixels.iter().filter(|pixel| !pixel.iter().all(|value| value.is_finite())).count()
+    }
+}

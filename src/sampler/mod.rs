@@ -1,0 +1,97 @@
+//! Random numbers as a function of the seed, the pixel, the sample and the dimension.
+//!
+//! A sampler has no state, so an image does not depend on the order in which paths are traced.
+
+mod independent;
+mod sobol;
+mod stratified;
+
+pub use independent::Independent;
+use rand_pcg::Pcg32;
+use rand_pcg::rand_core::Rng;
+pub use sobol::{Sobol, SobolMatrices};
+pub use stratified::Stratified;
+
+use crate::simd::{Float, Uint};
+
+/// Which sample of which pixel, in each lane.
+#[derive(Clone, Copy, Debug)]
+pub struct SampleId {
+    /// The column in the low 16 bits, and the row in the high 16.
+    pub pixel: Uint,
+    pub sample: Uint,
+}
+
+/// What a sampler may depend on, besides the sample and the dimension.
+#[derive(Clone, Copy, Debug)]
+pub struct SamplePlan {
+    pub seed: u64,
+    /// How many samples of a pixel are planned together. Later ones form further, independent rounds.
+    pub round: u32,
+    pub resolution: [u32; 2],
+}
+
+/// Four dimensions that are drawn together. Each has the same use in every path, so that the
+/// sampler's stratification reaches the same decision in all of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Group(pub u32);
+
+impl Group {
+    /// The point in the pixel (two), the offset of the wavelengths, and the choice of hero.
+    pub const FILM: Self = Self(0);
+    /// The point on the lens (two), and two to spare for the time.
+    pub const LENS: Self = Self(1);
+
+    /// At the end of segment `depth`: the point on a light (two), the light, and one to spare for media.
+    pub fn light(depth: u32) -> Self {
+        Self(2 * depth)
+    }
+
+    /// At the end of segment `depth`: the next direction (two), the lobe, and Russian roulette.
+    pub fn scattering(depth: u32) -> Self {
+        Self(2 * depth + 1)
+    }
+}
+
+/// A source of samples.
+pub trait Sampler: Send + Sync {
+    /// Four numbers in `[0, 1)`, each a multiple of 2⁻²⁴. The first two are used as a point of the square.
+    fn draw(&self, id: SampleId, group: Group) -> [Float; 4];
+
+    /// Whether the pattern is only whole after [`SamplePlan::round`] samples.
+    fn needs_whole_rounds(&self) -> bool {
+        false
+    }
+}
+
+/// Hashing under a seed.
+#[derive(Clone, Copy, Debug)]
+pub struct Hasher([u32; 2]);
+
+impl Hasher {
+    /// Hashers of different `purpose` are unrelated, even with one seed.
+    pub fn new(seed: u64, purpose: u64) -> Self {
+        let mut random = Pcg32::new(seed, purpose);
+        Self([random.next_u32(), random.next_u32()])
+    }
+
+    /// Random bits for a pair of numbers.
+    #[inline(always)]
+    pub fn pair(&self, a: Uint, b: Uint) -> Uint {
+        mix((mix(a ^ self.0[0]) + b) ^ self.0[1])
+    }
+}
+
+/// A bijection in which every bit affects every other. The constants are Wellons's "lowbias32".
+#[inline(always)]
+pub fn mix(x: Uint) -> Uint {
+    let x = (x ^ x >> 16) * 0x7feb_352d;
+    let x = (x ^ x >> 15) * 0x846c_a68b;
+    x ^ x >> 16
+}
+
+/// The `index`th of any number of unrelated keys that follow from one.
+#[inline(always)]
+pub fn derive(key: Uint, index: u32) -> Uint {
+    mix(key + index.wrapping_add(1).wrapping_mul(0x9e37_79b9))
+}

@@ -1,0 +1,183 @@
+//! Spectra from RGB, after Jakob and Hanika (2019): a sigmoid of a quadratic in wavelength.
+
+use std::sync::{LazyLock, OnceLock};
+
+use glam::{DMat3, DVec3, Vec3};
+use rayon::prelude::*;
+
+use super::builtin;
+use super::colour::{Observer, VISIBLE, xyz_to_rgb};
+use crate::math::{Axes, Vector};
+use crate::simd::{BUNDLE_LANES, Bundle, Float, Uint, gather_rows};
+
+/// A spectrum between 0 and 1, by the coefficients of its quadratic, the highest power first.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sigmoid(pub Vec3);
+
+/// The quadratic's variable, which is near ±1 at the ends of vision and so keeps the fit well scaled.
+#[inline(always)]
+fn variable(wavelength: Float) -> Float {
+    wavelength.mul_sub(1.0 / 150.0, 550.0 / 150.0)
+}
+
+impl Sigmoid {
+    /// An unbounded colour is fitted at this fraction of its greatest component, where fits are smooth.
+    pub const HEADROOM: f32 = 2.0;
+
+    /// The value at wavelengths.
+    #[inline(always)]
+    pub fn at(&self, wavelength: Float) -> Float {
+        self.with_slope(variable(wavelength))[0]
+    }
+
+    /// The value, and its derivative with respect to the quadratic.
+    #[inline(always)]
+    fn with_slope(&self, variable: Float) -> [Float; 2] {
+        let x = variable.polynomial(self.0.to_array());
+        let scale = 1.0 / x.mul_add(x, 1.0).sqrt();
+        [(0.5 * x).mul_add(scale, 0.5).max(0.0), 0.5 * scale * scale * scale]
+    }
+
+    /// The reflectance that has this linear sRGB colour under D65. Components lie in `0..=1`.
+    pub fn fit(rgb: Vec3) -> Self {
+        // The fit only converges from nearby, so the colour is approached from grey.
+        let grey = rgb.element_sum().clamp(1e-9, 3.0 - 1e-6) / 3.0;
+        let start = Self(Vec3::Z * (grey - 0.5) / (grey * (1.0 - grey)).sqrt());
+        [0.3, 0.6, 0.8, 0.93, 1.0]
+            .iter()
+            .fold(start, |fit, &step| fit.refined(Vec3::splat(grey).lerp(rgb, step)))
+    }
+
+    /// Levenberg-Marquardt steps towards a colour.
+    fn refined(mut self, rgb: Vec3) -> Self {
+        let (mut colour, mut jacobian) = self.colour();
+        let mut damping = 1e-9;
+        for _ in 0..60 {
+            let error = rgb.as_dvec3() - colour;
+            if error.length() < 2e-5 * f64::from(rgb.max_element()) + 2e-8 || damping > 1e2 {
+                break;
+            }
+            let normal = jacobian.transpose() * jacobian;
+            let damped = normal + DMat3::from_diagonal(normal.diagonal() * damping);
+            let trial = Self(self.0 + (damped.inverse() * (jacobian.transpose() * error)).as_vec3());
+            let outcome = trial.colour();
+            if outcome.0.distance(rgb.as_dvec3()) < error.length() {
+                (self, (colour, jacobian), damping) = (trial, outcome, damping / 10.0);
+            } else {
+                damping = (damping * 10.0).max(1e-6);
+            }
+        }
+        self
+    }
+
+    /// The colour under D65, and its derivatives with respect to the coefficients.
+    fn colour(&self) -> (DVec3, DMat3) {
+        let mut sums = [[Bundle::ZERO; 3]; 4];
+        for (x, weights) in RESPONSE.iter() {
+            let terms = Bundle::zip([*x], |[x]| {
+                let [value, slope] = self.with_slope(x);
+                [value, slope * x * x, slope * x, slope]
+            });
+            for (sums, term) in sums.iter_mut().zip(terms) {
+                for (sum, weight) in sums.iter_mut().zip(weights) {
+                    *sum = term.mul_add(*weight, *sum);
+                }
+            }
+        }
+        let total = |i: usize| DVec3::from_array(sums[i].map(|sum| sum.sum().into()));
+        (total(0), DMat3::from_cols(total(1), total(2), total(3)))
+    }
+}
+
+/// Every 5 nm, the variable and the weights that give a reflectance's RGB. Each channel's weights sum
+/// to 1, so that a flat spectrum is exactly grey.
+static RESPONSE: LazyLock<Vec<(Bundle, [Bundle; 3])>> = LazyLock::new(|| {
+    const STEP: f64 = 5.0;
+    const NODES: usize = 6 * BUNDLE_LANES;
+    let wavelengths: Vec<f64> = (0..NODES).map(|i| VISIBLE[0] + STEP * i as f64).collect();
+    let mut weights = [DVec3::ZERO; NODES];
+    for (channel, function) in Observer::Cie1931.functions().iter().enumerate() {
+        let rgb = xyz_to_rgb().col(channel);
+        function.clone().times(builtin::d65().clone()).integrate(&wavelengths, |i, wavelength, part| {
+            let fraction = (wavelength - wavelengths[i]) / STEP;
+            weights[i] += rgb * part * (1.0 - fraction);
+            weights[i + 1] += rgb * part * fraction;
+        });
+    }
+    let white: DVec3 = weights.iter().sum();
+    let bundles = wavelengths.chunks(BUNDLE_LANES).zip(weights.chunks(BUNDLE_LANES));
+    bundles
+        .map(|(wavelengths, weights)| {
+            let weight = |channel: usize| Bundle::from_fn(|i| (weights[i] / white)[channel] as f32);
+            (Bundle::from_fn(|i| wavelengths[i] as f32).map(variable), [0, 1, 2].map(weight))
+        })
+        .collect()
+});
+
+/// Fits for a grid of colours, between which textures interpolate.
+///
+/// The grid has a cube for each greatest channel, whose axes are the square roots of that channel and
+/// of the others' ratios to it. Entries are multiplied by [`damper`], which keeps them finite towards
+/// black and white.
+pub struct SigmoidTable {
+    /// Each entry beside its neighbour along the first axis.
+    pairs: Vec<[f32; 8]>,
+}
+
+const SIDE: usize = 32;
+
+#[inline(always)]
+fn damper(rgb: Vector) -> Float {
+    let darkness = 1.0 - (rgb.x + rgb.y + rgb.z) / 3.0;
+    (rgb.greatest() * darkness).max(1e-16).sqrt()
+}
+
+impl SigmoidTable {
+    /// The table, fitted on first use.
+    pub fn get() -> &'static Self {
+        static TABLE: OnceLock<SigmoidTable> = OnceLock::new();
+        // Not `get_or_init`: a thread that waits for the fits may steal a task that asks for the table.
+        TABLE.get().unwrap_or_else(|| {
+            let pairs = (0..3 * SIDE * SIDE).into_par_iter().flat_map_iter(Self::row).collect();
+            TABLE.get_or_init(|| Self { pairs })
+        })
+    }
+
+    fn row(row: usize) -> Vec<[f32; 8]> {
+        let coordinate =
+            |i: usize| ((i % SIDE) as f32 / (SIDE - 1) as f32) * ((i % SIDE) as f32 / (SIDE - 1) as f32);
+        let (face, greatest) = (row / (SIDE * SIDE), coordinate(row / SIDE).clamp(3e-4, 0.9995));
+        let mut entries = [Vec3::ZERO; SIDE + 1];
+        let mut previous = None;
+        for i in (0..SIDE).rev() {
+            let mut rgb = Vec3::splat(greatest);
+            rgb[(face + 1) % 3] *= coordinate(i);
+            rgb[(face + 2) % 3] *= coordinate(row);
+            let fit = previous.map_or_else(|| Sigmoid::fit(rgb), |fit: Sigmoid| fit.refined(rgb));
+            (entries[i], previous) = (fit.0 * damper(Vector::splat(rgb))[0], Some(fit));
+        }
+        entries.windows(2).map(|pair| bytemuck::cast([pair[0].extend(0.0), pair[1].extend(0.0)])).collect()
+    }
+
+    /// The coefficients for a colour in each lane. Components are limited to `0..=1`.
+    #[inline]
+    pub fn coefficients(&self, rgb: Vector) -> Vector {
+        let rgb = rgb.map(|component| component.gt(0.0).keep(component.min(1.0)));
+        let axes = Axes::of(rgb);
+        let (face, sorted) = (axes.numbers(SIDE as u32)[2], axes.apply(rgb));
+        let scale = 1.0 / sorted.z.max(1e-30);
+        let position =
+            Vector::new(sorted.x * scale, sorted.y * scale, sorted.z).map(Float::sqrt) * (SIDE - 1) as f32;
+        let cell = position.map(|x| x.floor().min((SIDE - 2) as f32));
+        let (fraction, side) = (position - cell, SIDE as u32);
+        let first: Uint = ((face + cell.z.to_uint()) * side + cell.y.to_uint()) * side + cell.x.to_uint();
+
+        let lerp = |a: Vector, b: Vector, t: Float| (b - a).mul_add(t, a);
+        let along_x = |offset: usize| {
+            let [a, b, c, _, d, e, f, _] = gather_rows(|lane| &self.pairs[first[lane] as usize + offset]);
+            lerp(Vector::new(a, b, c), Vector::new(d, e, f), fraction.x)
+        };
+        let along_y = |offset: usize| lerp(along_x(offset), along_x(offset + SIDE), fraction.y);
+        lerp(along_y(0), along_y(SIDE * SIDE), fraction.z) * (1.0 / damper(rgb))
+    }
+}

@@ -1,0 +1,185 @@
+//! Which wavelengths a path carries, and the values of spectra there.
+
+use std::sync::Arc;
+
+use super::Spectrum;
+use super::colour::Observer;
+use crate::math::BELOW_ONE;
+use crate::simd::{BUNDLE_LANES, Bundle, Float, LANES, Uint};
+
+/// The range is cut into at least this many cells of equal probability.
+const CELLS: usize = 768;
+
+/// The share of the wavelengths that follows the observer alone. The rest also follows the lights.
+const DEFENSIVE_SHARE: f64 = 0.2;
+
+/// A bundle for the path in each lane.
+pub type Spectra = [Bundle; LANES];
+
+/// The wavelengths of the path in each lane.
+#[derive(Clone, Copy, Debug)]
+pub struct Wavelengths {
+    row: Uint,
+    fraction: Float,
+    /// The lane of its bundle that a path follows where wavelengths part.
+    pub hero: Uint,
+}
+
+/// A spectrum at every bundle of wavelengths that a [`WavelengthSampler`] can draw.
+///
+/// Within a cell it is the straight line that best fits the spectrum, so it keeps the power of a line
+/// however narrow.
+#[derive(Clone, Debug)]
+pub struct Table {
+    /// For each row, the values at its start and their change across it.
+    rows: Arc<[[Bundle; 2]]>,
+}
+
+impl Table {
+    /// The values for the path in one lane.
+    #[inline(always)]
+    pub fn at(&self, wavelengths: &Wavelengths, lane: usize) -> Bundle {
+        let [start, change] = &self.rows[wavelengths.row[lane] as usize];
+        change.mul_add(wavelengths.fraction[lane], *start)
+    }
+
+    /// The values for the paths in all lanes.
+    #[inline(always)]
+    pub fn fill(&self, wavelengths: &Wavelengths, spectra: &mut Spectra) {
+        for (lane, bundle) in spectra.iter_mut().enumerate() {
+            *bundle = self.at(wavelengths, lane);
+        }
+    }
+
+    /// The value at each path's hero.
+    #[inline(always)]
+    pub fn at_hero(&self, wavelengths: &Wavelengths) -> Float {
+        let values: &[f32] = bytemuck::cast_slice(&self.rows);
+        let start = wavelengths.row * (2 * BUNDLE_LANES) as u32 + wavelengths.hero;
+        Float::gather(values, start + BUNDLE_LANES as u32)
+            .mul_add(wavelengths.fraction, Float::gather(values, start))
+    }
+}
+
+/// Draws bundles of n wavelengths, λᵢ = F⁻¹((i + u) / n), from one number u (Wilkie et al. 2014).
+///
+/// F follows the eye's range and the spectra of the lights. Its inverse is linear within each cell.
+#[derive(Clone, Debug)]
+pub struct WavelengthSampler {
+    count: usize,
+    rows: usize,
+    edges: Vec<f64>,
+}
+
+/// A plateau over the eye's range. It is smooth because evenly spaced wavelengths then integrate the
+/// observer almost exactly, which they do not if the density copies the observer's peaks.
+fn plateau(wavelength: f64) -> f64 {
+    let x = (wavelength - 535.0) / 140.0;
+    libm::exp(-(x * x) * (x * x)) + 0.005
+}
+
+impl WavelengthSampler {
+    /// For bundles of `count` wavelengths within `range`, in a scene with these lights.
+    pub fn new(count: usize, range: [f64; 2], lights: &[Spectrum]) -> Self {
+        assert!((1..=BUNDLE_LANES).contains(&count) && range[0] < range[1]);
+        let even = (0..=CELLS).map(|i| range[0] + (range[1] - range[0]) * i as f64 / CELLS as f64);
+        let knots =
+            lights.iter().flat_map(Spectrum::knots).filter(|knot| (range[0]..range[1]).contains(knot));
+        let mut grid: Vec<f64> = even.chain(knots).collect();
+        grid.sort_by(f64::total_cmp);
+        grid.dedup();
+
+        let weights: Vec<f64> = grid.windows(2).map(|edges| plateau((edges[0] + edges[1]) / 2.0)).collect();
+        let mut masses = vec![0.0; weights.len()];
+        let mut add = |spectrum: &Spectrum, share: f64| {
+            let mut parts = vec![0.0; weights.len()];
+            spectrum.integrate(&grid, |i, _, part| parts[i] += part * weights[i]);
+            let total: f64 = parts.iter().sum();
+            masses
+                .iter_mut()
+                .zip(parts)
+                .filter(|_| total > 0.0)
+                .for_each(|(mass, part)| *mass += share * part / total);
+        };
+        add(&Spectrum::Constant(1.0), DEFENSIVE_SHARE);
+        lights.iter().for_each(|light| add(light, (1.0 - DEFENSIVE_SHARE) / lights.len() as f64));
+
+        let rows = CELLS.div_ceil(count);
+        let cell_mass = masses.iter().sum::<f64>() / (rows * count) as f64;
+        let (mut edges, mut below) = (vec![range[0]], 0.0);
+        for (interval, mass) in grid.windows(2).zip(masses) {
+            while edges.len() < rows * count && (edges.len() as f64 * cell_mass) < below + mass {
+                let fraction = (edges.len() as f64 * cell_mass - below) / mass;
+                edges.push(interval[0] + (interval[1] - interval[0]) * fraction);
+            }
+            below += mass;
+        }
+        edges.resize(rows * count + 1, range[1]);
+        Self { count, rows, edges }
+    }
+
+    /// The number of wavelengths in a bundle.
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// 1 in the lanes of a bundle that are in use, and 0 in the others.
+    pub fn in_use(&self) -> Bundle {
+        Bundle::from_fn(|lane| f32::from(lane < self.count))
+    }
+
+    /// The bundles for two numbers in `[0, 1)`.
+    #[inline(always)]
+    pub fn sample(&self, offset: Float, hero: Float) -> Wavelengths {
+        let position = offset.min(BELOW_ONE) * self.rows as f32;
+        let row = position.to_uint().min(self.rows as u32 - 1);
+        let hero = (hero * self.count as f32).to_uint().min(self.count as u32 - 1);
+        Wavelengths { row, fraction: position - row.to_float(), hero }
+    }
+
+    /// Unused lanes repeat the first, so that formulas stay finite there.
+    fn table(&self, line: impl Fn(usize) -> [f64; 2]) -> Table {
+        let cell = |row: usize, lane: usize| if lane < self.count { lane * self.rows + row } else { row };
+        let row = |row| [0, 1].map(|part| Bundle::from_fn(|lane| line(cell(row, lane))[part] as f32));
+        Table { rows: (0..self.rows).map(row).collect() }
+    }
+
+    fn width(&self, cell: usize) -> f64 {
+        self.edges[cell + 1] - self.edges[cell]
+    }
+
+    /// The start and change of the least-squares line in each cell, kept from going negative.
+    fn lines(&self, spectrum: &Spectrum) -> Vec<[f64; 2]> {
+        let mut moments = vec![[0.0; 2]; self.rows * self.count];
+        spectrum.integrate(&self.edges, |cell, wavelength, part| {
+            let part = part / self.width(cell);
+            moments[cell][0] += part;
+            moments[cell][1] += part * ((wavelength - self.edges[cell]) / self.width(cell) - 0.5);
+        });
+        let line = |[mean, moment]: [f64; 2]| {
+            let change = (12.0 * moment).min(2.0 * mean.abs()).max(-2.0 * mean.abs());
+            [mean - change / 2.0, change]
+        };
+        moments.into_iter().map(line).collect()
+    }
+
+    /// Tabulates a spectrum.
+    pub fn tabulate(&self, spectrum: &Spectrum) -> Table {
+        let lines = self.lines(spectrum);
+        self.table(|cell| lines[cell])
+    }
+
+    /// The wavelengths themselves.
+    pub fn nanometres(&self) -> Table {
+        self.table(|cell| [self.edges[cell], self.width(cell)])
+    }
+
+    /// For X, Y and Z, the weights by which a bundle of radiance sums to an estimate of it. The bundle
+    /// must be zero in unused lanes.
+    pub fn sensor(&self, observer: Observer) -> [Table; 3] {
+        observer.functions().each_ref().map(|function| {
+            let lines = self.lines(function);
+            self.table(|cell| lines[cell].map(|value| value * self.width(cell) * self.rows as f64))
+        })
+    }
+}
