@@ -38,6 +38,9 @@ pub struct Scene {
 }
 
 impl Scene {
+    /// The most appearances.
+    pub const MAX_APPEARANCES: usize = 1 << 20;
+
     /// Whether some material treats wavelengths differently when it draws a direction.
     pub fn disperses(&self) -> bool {
         self.appearances

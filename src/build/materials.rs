@@ -8,7 +8,7 @@ use super::{Quantity, Registry, Textures};
 use crate::config::shape::{ConductorDescription, DielectricDescription, DiffuseDescription, MaterialKeys};
 use crate::config::{Error, Node, NonNegative, OneOr, Result};
 use crate::material::{Conductor, Dielectric, Diffuse, Microfacets, NormalDistribution, RelativeIndex};
-use crate::scene::Appearance;
+use crate::scene::{Appearance, Scene};
 use crate::spectrum::{Spectrum, builtin};
 
 const DEFAULT_REFLECTANCE: f64 = 0.5;
@@ -49,6 +49,9 @@ pub fn appearances(
             appearances.push(Appearance { emits: *emits, ..appearance });
             appearances.len() as u32 - 1
         }));
+        if appearances.len() > Scene::MAX_APPEARANCES {
+            return Err(origin.error(format!("a scene has at most {} materials", Scene::MAX_APPEARANCES)));
+        }
     }
     Ok((appearances, of_shape))
 }

@@ -14,8 +14,8 @@ use crate::config::{Error, Node, Origin, Positive, Result, Transform};
 use crate::geometry::{Geometry, MAX_COORDINATE, Mesh, Quadric, QuadricKind};
 use crate::light::{Lights, Source};
 
-/// Triangles are numbered within 29 bits.
-const MAX_TRIANGLES: usize = 1 << 29;
+/// So many triangles can be gathered with 32-bit offsets.
+const MAX_TRIANGLES: usize = 500_000_000;
 
 /// What a shape is to look like, before its material is built.
 pub struct Look {

@@ -13,6 +13,7 @@ pub use quadric::{Quadric, QuadricKind, Quadrics};
 pub use surface::{Anchor, Hit, Surface};
 
 use crate::math::{Bounds, Placement};
+use crate::simd::{Mask, Uint};
 
 /// The primitive of a ray that hit nothing, and the instance of a primitive that is in none.
 pub const NONE: u32 = u32::MAX;
@@ -140,13 +141,19 @@ impl Geometry {
         [self.position(a), self.position(b), self.position(c)]
     }
 
-    /// The shape that a primitive belongs to.
-    #[inline]
-    pub fn shape_of(&self, primitive: u32) -> u32 {
-        match primitive.checked_sub(FIRST_QUADRIC) {
-            None => self.triangles[primitive as usize][3],
-            Some(quadric) => self.quadrics[quadric as usize].shape,
+    /// The shape that each active lane's primitive belongs to.
+    #[inline(always)]
+    pub fn shapes_of(&self, primitive: Uint, active: Mask) -> Uint {
+        let (is_triangle, mut shape) = (primitive.lt(FIRST_QUADRIC), Uint::ZERO);
+        if (active & is_triangle).any() {
+            shape = Uint::gather(self.triangles.as_flattened(), primitive << 2 | 3);
         }
+        if (active & !is_triangle).any() {
+            let quadric = (primitive - FIRST_QUADRIC).min(self.quadrics.len() as u32 - 1);
+            shape =
+                is_triangle.select(shape, Uint::from_fn(|lane| self.quadrics[quadric[lane] as usize].shape));
+        }
+        shape
     }
 
     /// Whether a primitive stands in the world itself, outside any instance.

@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 use super::{Arrival, CameraWalk, Job, Paths, ROULETTE_DEPTH, Scratch, Vertex};
 use crate::material::Bsdf;
+use crate::math::Vector;
 use crate::sampler::Group;
 use crate::simd::Float;
 
@@ -70,10 +71,16 @@ impl Path {
             (vertex.arrival, scratch);
         let [u, v, choice, _] = job.sampler.draw(*id, Group::light(*depth));
         let light = job.scene.lights.sample(vertex.anchor.point, [u, v], choice, wavelengths, radiance);
-        bsdf.evaluate(vertex.wo, vertex.frame.to_local(light.direction), scattering);
+        let is_lit = vertex.active & light.density.gt(0.0) & vertex.admits(light.direction);
+        if !is_lit.any() {
+            return;
+        }
+        // Nothing scatters along the surface, which spares the material its work in the other lanes.
+        let wi = is_lit.select(vertex.frame.to_local(light.direction), Vector::new(1.0, 0.0, 0.0));
+        bsdf.evaluate(vertex.wo, wi, scattering);
         let density = paths.density(vertex, scattering);
         let [weight, _] = self.strategy.weights(light.density, (!light.is_delta).keep(density));
-        let counts = weight.gt(0.0) & density.gt(0.0) & vertex.admits(light.direction);
+        let counts = is_lit & weight.gt(0.0) & density.gt(0.0);
         paths.add_if_clear(
             vertex,
             counts,

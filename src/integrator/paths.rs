@@ -8,7 +8,7 @@ use crate::simd::{Bundle, Columns, Float, LANES, Mask};
 use crate::spectrum::Spectra;
 
 /// The most paths in flight on a thread. With their bundles, they fit in its second-level cache.
-pub(super) const WAVE: usize = 1024;
+pub(super) const WAVE: usize = 2048;
 
 /// A value for each path in flight, and a spare for idle lanes.
 pub(super) struct Slots<T>(Box<[T; WAVE + LANES]>);
@@ -58,8 +58,8 @@ pub struct Paths {
     pub(super) next: Segments,
     pub(super) shadow_rays: RayBatch,
     pub(super) shadow_slots: Columns<1>,
-    /// What each path gains if its shadow ray is clear.
-    pub(super) pending: Slots<Bundle>,
+    /// For each shadow ray, what its path gains if it is clear.
+    pub(super) pending: Vec<Bundle>,
 }
 
 impl Paths {
@@ -72,7 +72,7 @@ impl Paths {
     }
 
     /// Adds light that is scattered into the chosen paths, times a weight, unless their rays are
-    /// blocked. A path can do so once at each vertex.
+    /// blocked.
     #[inline(always)]
     pub fn add_if_clear(
         &mut self,
@@ -83,11 +83,13 @@ impl Paths {
         scattering: &Scattering,
         weight: Float,
     ) {
-        for (lane, &slot) in vertex.arrival.slot.lanes().iter().enumerate() {
-            self.pending[slot] = self.beta[slot] * (scattering.value[lane] * weight[lane]) * radiance[lane];
+        let chosen = chosen & vertex.active;
+        for lane in chosen.true_lanes() {
+            let slot = vertex.arrival.slot[lane];
+            self.pending.push(self.beta[slot] * (scattering.value[lane] * weight[lane]) * radiance[lane]);
         }
-        self.shadow_rays.push(chosen & vertex.active, ray);
-        self.shadow_slots.push(chosen & vertex.active, [Float::from_bits(vertex.arrival.slot)]);
+        self.shadow_rays.push(chosen, ray);
+        self.shadow_slots.push(chosen, [Float::from_bits(vertex.arrival.slot)]);
     }
 
     /// The density with which the material draws a direction, over the wavelengths that may be the hero.

@@ -52,7 +52,12 @@ impl<'a> Vertex<'a> {
         material: &'a dyn Material,
         is_one_sided: bool,
     ) -> Self {
-        let (frame, back) = (Frame::aligned(surface.shading_normal, surface.along_u), -arrival.ray.direction);
+        let (traits, normal, back) = (material.traits(), surface.shading_normal, -arrival.ray.direction);
+        let frame = if traits.is_anisotropic {
+            Frame::aligned(normal, surface.along_u)
+        } else {
+            Frame::around(normal)
+        };
         let wo = frame.to_local(back);
         let active = arrival.active & if is_one_sided { wo.z } else { wo.z.abs() }.gt(0.0);
         let agreement = wo.z * back.dot(surface.anchor.normal);
@@ -62,7 +67,7 @@ impl<'a> Vertex<'a> {
             anchor: surface.anchor,
             frame,
             wo,
-            traits: material.traits(),
+            traits,
             material,
             uv: surface.uv,
             agreement,

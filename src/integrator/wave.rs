@@ -82,7 +82,7 @@ struct Wave<'a> {
     current: Segments,
     hits: Hits,
     blocked: Vec<bool>,
-    grouping: Grouping,
+    grouping: Box<Grouping>,
     scratch: Box<Scratch>,
     /// Closest hits, and shadow rays.
     rays_traced: [u64; 2],
@@ -99,7 +99,7 @@ impl<'a> Wave<'a> {
             current: Segments::default(),
             hits: Hits::default(),
             blocked: Vec::new(),
-            grouping: Grouping::new(job.scene),
+            grouping: Grouping::new(),
             scratch: Box::default(),
             rays_traced: [0; 2],
         }
@@ -169,6 +169,7 @@ impl<'a> Wave<'a> {
         }
     }
 
+    #[inline(never)]
     fn shade(&mut self, walk: &impl CameraWalk, depth: u32) {
         let Self { job, paths, origins, current, hits, scratch, .. } = self;
         let (scene, geometry) = (job.scene, job.scene.bvh.geometry());
@@ -224,10 +225,12 @@ impl<'a> Wave<'a> {
         let paths = &mut self.paths;
         self.tracer.any(&paths.shadow_rays, &mut self.blocked);
         self.rays_traced[1] += paths.shadow_rays.len() as u64;
-        for (slot, &blocked) in paths.shadow_slots.column(0).iter().zip(&self.blocked) {
-            let slot = std::hint::select_unpredictable(blocked, WAVE as u32, slot.to_bits());
-            paths.radiance[slot] += paths.pending[slot];
+        for ((slot, gain), &blocked) in
+            paths.shadow_slots.column(0).iter().zip(&paths.pending).zip(&self.blocked)
+        {
+            paths.radiance[std::hint::select_unpredictable(blocked, WAVE as u32, slot.to_bits())] += *gain;
         }
+        paths.pending.clear();
         paths.shadow_rays.clear();
         paths.shadow_slots.clear();
     }

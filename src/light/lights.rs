@@ -139,7 +139,7 @@ impl Lights {
         let mut emitter_shifts = vec![];
         for (light, first_emitter) in lights.iter().zip(first_emitters) {
             if let (Source::Area(primitives), Some(first_emitter)) = (&light.source, first_emitter) {
-                let shape = geometry.shape_of(primitives.start) as usize;
+                let shape = geometry.shapes_of(primitives.start.into(), Mask::ALL)[0] as usize;
                 emitter_shifts.resize(emitter_shifts.len().max(shape + 1), 0);
                 emitter_shifts[shape] = first_emitter.wrapping_sub(primitives.start);
             }
@@ -167,8 +167,7 @@ impl Lights {
 
     /// The emitter of each lane's primitive, which must belong to an area light.
     pub fn emitter_of(&self, geometry: &Geometry, primitive: Uint) -> Uint {
-        primitive
-            + Uint::gather(&self.emitter_shifts, Uint::from_fn(|lane| geometry.shape_of(primitive[lane])))
+        primitive + Uint::gather(&self.emitter_shifts, geometry.shapes_of(primitive, Mask::ALL))
     }
 
     /// Lets each set serve the lanes whose emitter is one of its own, and merges what they return.

@@ -16,7 +16,8 @@ pub struct Conductor {
 
 impl Material for Conductor {
     fn traits(&self) -> Traits {
-        Traits { is_specular: self.roughness.is_none(), ..Traits::default() }
+        let is_anisotropic = self.roughness.is_some_and(Microfacets::is_anisotropic);
+        Traits { is_specular: self.roughness.is_none(), is_anisotropic, ..Traits::default() }
     }
 
     fn shade(&self, at: &Shading, scatter: &mut dyn FnMut(&dyn Bsdf)) {
@@ -41,11 +42,12 @@ impl Metal<'_> {
     fn reflect(&self, cos: Float, scale: Float, scattering: &mut Scattering) {
         for (lane, value) in scattering.value.iter_mut().enumerate() {
             *value = self.tint[lane] * scale[lane];
-            if let Some([n, k]) = &self.material.index {
-                let index = [n.at(self.wavelengths, lane), k.at(self.wavelengths, lane)];
-                *value =
-                    *value * Bundle::zip(index, |[n, k]| [fresnel::conductor(cos[lane].into(), n, k)])[0];
-            }
+        }
+        let Some([n, k]) = &self.material.index else { return };
+        for lane in scale.gt(0.0).true_lanes() {
+            let index = [n.at(self.wavelengths, lane), k.at(self.wavelengths, lane)];
+            let [reflectance] = Bundle::zip(index, |[n, k]| [fresnel::conductor(cos[lane].into(), n, k)]);
+            scattering.value[lane] = scattering.value[lane] * reflectance;
         }
     }
 }

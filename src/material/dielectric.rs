@@ -29,7 +29,8 @@ impl Dielectric {
 impl Material for Dielectric {
     fn traits(&self) -> Traits {
         let disperses = matches!(self.index, RelativeIndex::Dispersive(_));
-        Traits { is_specular: self.roughness().is_none(), transmits: true, disperses }
+        let is_anisotropic = self.roughness.is_some_and(Microfacets::is_anisotropic);
+        Traits { is_specular: self.roughness().is_none(), is_anisotropic, transmits: true, disperses }
     }
 
     fn shade(&self, at: &Shading, scatter: &mut dyn FnMut(&dyn Bsdf)) {

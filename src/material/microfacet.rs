@@ -50,6 +50,11 @@ impl Microfacets {
             .then(|| Self { distribution, alpha: alpha.map(|alpha| alpha.max(Self::MIN_ALPHA)) })
     }
 
+    /// Whether its two widths differ.
+    pub fn is_anisotropic(self) -> bool {
+        self.alpha[0] != self.alpha[1]
+    }
+
     #[inline(always)]
     fn stretched(&self, v: Vector) -> Vector {
         Vector::new(v.x * self.alpha[0], v.y * self.alpha[1], v.z)

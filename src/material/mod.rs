@@ -43,6 +43,8 @@ pub struct Traits {
     pub is_specular: bool,
     /// Light passes through it.
     pub transmits: bool,
+    /// It depends on the direction of the frame's tangent, which then follows the surface's u.
+    pub is_anisotropic: bool,
     /// Its densities depend on the wavelength, so it fills [`Scattering::spectral_density`].
     pub disperses: bool,
 }

@@ -1,5 +1,5 @@
 use super::BELOW_ONE;
-use crate::simd::{Float, Uint};
+use crate::simd::{Float, LANES, Uint};
 
 /// Random numbers are multiples of 2⁻²⁴. Probabilities that are too are met exactly.
 const QUANTA: f64 = 16_777_216.0;
@@ -44,7 +44,18 @@ impl Distribution {
                 sums.push((((sum / total * shared).round() + reserved) / QUANTA) as f32);
             }
         }
+        sums.resize(sums.len().max(LANES), 1.0);
         Self { sums, len: len as u32 }
+    }
+
+    #[inline(always)]
+    fn sum(&self, at: Uint) -> Float {
+        // A few sums fit in one vector, where a permutation is much quicker than a gather.
+        if self.sums.len() == LANES {
+            Float::load(&self.sums).permute(at)
+        } else {
+            Float::gather(&self.sums, at)
+        }
     }
 
     /// Draws an entry of `row` with a uniform number.
@@ -54,11 +65,11 @@ impl Distribution {
         let (mut at, mut span) = (first, self.len);
         while span > 1 {
             let middle = at + span / 2;
-            at = Float::gather(&self.sums, middle).le(u).select(middle, at);
+            at = self.sum(middle).le(u).select(middle, at);
             span -= span / 2;
         }
-        let below = Float::gather(&self.sums, at);
-        let probability = Float::gather(&self.sums, at + 1) - below;
+        let below = self.sum(at);
+        let probability = self.sum(at + 1) - below;
         // Half a quantum centres the few numbers that fall within an improbable entry.
         let remainder = ((u - below + (0.5 / QUANTA) as f32) / probability).min(BELOW_ONE);
         Drawn { index: at - first, probability, remainder }
@@ -68,6 +79,6 @@ impl Distribution {
     #[inline]
     pub fn probability(&self, row: Uint, index: Uint) -> Float {
         let at = row * (self.len + 1) + index;
-        Float::gather(&self.sums, at + 1) - Float::gather(&self.sums, at)
+        self.sum(at + 1) - self.sum(at)
     }
 }

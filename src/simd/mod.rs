@@ -11,6 +11,7 @@ mod cpu;
 mod float;
 mod mask;
 mod native;
+mod pages;
 mod special;
 mod uint;
 
@@ -22,6 +23,7 @@ pub use mask::{Mask, Select};
 pub(crate) use mask::{select_fields, set_bits};
 pub(crate) use native::prefetch;
 pub use native::{LANES, gather_rows};
+pub(crate) use pages::Pages;
 pub use uint::Uint;
 
 /// Implements binary operators for a lane type, with itself and with its scalar on either side.
@@ -63,8 +65,13 @@ macro_rules! lanes_of {
 
             /// Lane `i` is `value(i)`.
             #[inline(always)]
-            pub fn from_fn(value: impl FnMut(usize) -> $scalar) -> Self {
-                Self(<$wide>::from_array(std::array::from_fn(value)))
+            pub fn from_fn(mut value: impl FnMut(usize) -> $scalar) -> Self {
+                // A loop, because `array::from_fn` is not always inlined.
+                let mut lanes = [<$scalar>::default(); LANES];
+                for (lane, place) in lanes.iter_mut().enumerate() {
+                    *place = value(lane);
+                }
+                Self(<$wide>::from_array(lanes))
             }
 
             /// The first [`LANES`] values of a slice.

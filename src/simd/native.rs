@@ -73,8 +73,11 @@ pub(super) fn gather(table: &[u32], index: Uint) -> Uint {
 pub fn gather_rows<'a>(row: impl Fn(usize) -> &'a [f32; 8]) -> [Float; 8] {
     let mut columns = [[f32x8::ZERO; LANES / 8]; 8];
     for part in 0..LANES / 8 {
-        let block = f32x8::transpose(std::array::from_fn(|lane| f32x8::from_array(*row(8 * part + lane))));
-        for (column, values) in columns.iter_mut().zip(block) {
+        let mut rows = [f32x8::ZERO; 8];
+        for (lane, place) in rows.iter_mut().enumerate() {
+            *place = f32x8::from_array(*row(8 * part + lane));
+        }
+        for (column, values) in columns.iter_mut().zip(f32x8::transpose(rows)) {
             column[part] = values;
         }
     }

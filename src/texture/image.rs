@@ -1,7 +1,7 @@
 use serde::Deserialize;
 
 use crate::math::Vector;
-use crate::simd::{Float, Uint};
+use crate::simd::{Float, Pages, Uint};
 use crate::spectrum::{Sigmoid, SigmoidTable, Spectra, Table, WavelengthSampler, Wavelengths};
 
 /// How an image is read between the centres of its texels.
@@ -42,8 +42,8 @@ impl Wrap {
 
 enum Texels {
     /// A byte for each channel, and the linear value of each byte.
-    Coded(Vec<u32>, Box<[f32; 256]>),
-    Linear(Vec<f32>),
+    Coded(Pages<u32>, Box<[f32; 256]>),
+    Linear(Pages<f32>),
 }
 
 /// Linear sRGB colours in rows from the top.
@@ -60,7 +60,8 @@ impl Image {
 
     /// An image that stays in 8 bits, whose code values in `0..=1` are made linear by `decode`.
     pub fn from_bytes(size: [u32; 2], rgb: &[u8], decode: impl Fn(f32) -> f32) -> Self {
-        let texels = rgb.chunks_exact(3).map(|rgb| u32::from_le_bytes([rgb[0], rgb[1], rgb[2], 0])).collect();
+        let texels =
+            Pages::collect(rgb.chunks_exact(3).map(|rgb| u32::from_le_bytes([rgb[0], rgb[1], rgb[2], 0])));
         Self {
             size,
             texels: Texels::Coded(texels, Box::new(std::array::from_fn(|code| decode(code as f32 / 255.0)))),
@@ -69,7 +70,7 @@ impl Image {
 
     /// An image of linear values, three to a texel.
     pub fn from_floats(size: [u32; 2], rgb: Vec<f32>) -> Self {
-        Self { size, texels: Texels::Linear(rgb) }
+        Self { size, texels: Texels::Linear(Pages::collect(rgb.into_iter())) }
     }
 
     /// Width and height.

@@ -26,7 +26,7 @@ pub fn flatten(geometry: &Geometry, trees: Vec<Option<Tree>>) -> (Arena, Vec<Lin
 
     // The first leaf stays empty, for empty slots and empty trees.
     let objects = geometry.quadrics().len() + geometry.instances().len();
-    let mut arena = Arena::new(nodes.len(), 1 + plan.leaves.len(), objects);
+    let mut arena = Arena::zeroed(nodes.len(), 1 + plan.leaves.len(), objects);
     let (first_leaf, first_object) = (arena.view().first_leaf(), arena.view().first_object());
     let link = |slot: Slot| match slot {
         Slot::Empty => first_leaf,
@@ -34,12 +34,11 @@ pub fn flatten(geometry: &Geometry, trees: Vec<Option<Tree>>) -> (Arena, Vec<Lin
         Slot::Node(index) => index as Link,
         Slot::Object(object) => first_object + object,
     };
-    let (targets, leaves) = arena.contents_mut();
-    leaves[1..]
+    arena.leaves[1..]
         .par_iter_mut()
         .zip(&plan.leaves)
         .for_each(|(leaf, triangles)| *leaf = Leaf::new(geometry, triangles));
-    for (target, (node, slots)) in targets.iter_mut().zip(nodes) {
+    for (target, (node, slots)) in arena.nodes.iter_mut().zip(nodes) {
         *target = Node { children: Uint::from_fn(|lane| link(slots[lane])), ..node };
     }
     (arena, roots.into_iter().map(link).collect(), depth)

@@ -5,11 +5,10 @@
 use std::hint::select_unpredictable;
 
 use bytemuck::{Pod, Zeroable};
-use memmap2::MmapMut;
 
 use crate::geometry::Geometry;
 use crate::math::Vector;
-use crate::simd::{Float, LANES, Uint, prefetch};
+use crate::simd::{Float, LANES, Pages, Uint, prefetch};
 
 /// What a ray visits next. Nodes are numbered first, then leaves, then objects: the quadrics and after
 /// them the instances.
@@ -121,45 +120,26 @@ fn distinct_vertices(geometry: &Geometry, triangles: &[u32]) -> Vec<u32> {
 
 /// The memory of every node and leaf.
 pub struct Arena {
-    memory: MmapMut,
-    nodes: u32,
-    leaves: u32,
-    objects: u32,
+    pub nodes: Pages<Node>,
+    /// A leaf of zeros has no triangle that a ray can hit.
+    pub leaves: Pages<Leaf>,
+    objects: usize,
 }
 
 impl Arena {
-    /// Zeroed memory. A leaf of zeros has no triangle that a ray can hit.
-    pub fn new(nodes: usize, leaves: usize, objects: usize) -> Self {
+    pub fn zeroed(nodes: usize, leaves: usize, objects: usize) -> Self {
         assert!(nodes + leaves + objects < 1 << 30, "too many primitives for a BVH");
-        // Rays jump all over a large tree, and huge pages spare them most misses in the TLB.
-        const HUGE_PAGE: usize = 2 << 20;
-        let bytes = nodes * size_of::<Node>() + leaves * size_of::<Leaf>();
-        let mapped = if bytes < HUGE_PAGE / 2 { bytes } else { bytes.next_multiple_of(HUGE_PAGE) };
-        let memory = MmapMut::map_anon(mapped).expect("out of memory for the BVH");
-        #[cfg(target_os = "linux")]
-        memory.advise(memmap2::Advice::HugePage).ok();
-        Self { memory, nodes: nodes as u32, leaves: leaves as u32, objects: objects as u32 }
+        Self { nodes: Pages::zeroed(nodes), leaves: Pages::zeroed(leaves), objects }
     }
 
     pub fn bytes(&self) -> usize {
-        self.nodes as usize * size_of::<Node>() + self.leaves as usize * size_of::<Leaf>()
-    }
-
-    pub fn contents_mut(&mut self) -> (&mut [Node], &mut [Leaf]) {
-        let bytes = self.bytes();
-        let (nodes, leaves) = self.memory[..bytes].split_at_mut(self.nodes as usize * size_of::<Node>());
-        (bytemuck::cast_slice_mut(nodes), bytemuck::cast_slice_mut(leaves))
+        size_of_val(&*self.nodes) + size_of_val(&*self.leaves)
     }
 
     pub fn view(&self) -> View<'_> {
-        let (nodes, leaves) = self.memory[..self.bytes()].split_at(self.nodes as usize * size_of::<Node>());
-        let link_mask = (self.nodes + self.leaves + self.objects + 1).next_power_of_two() - 1;
-        View {
-            nodes: bytemuck::cast_slice(nodes),
-            leaves: bytemuck::cast_slice(leaves),
-            has_objects: self.objects > 0,
-            link_mask,
-        }
+        let links = self.nodes.len() + self.leaves.len() + self.objects;
+        let link_mask = (links as Link + 1).next_power_of_two() - 1;
+        View { nodes: &self.nodes, leaves: &self.leaves, has_objects: self.objects > 0, link_mask }
     }
 }
 
