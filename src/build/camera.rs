@@ -53,6 +53,16 @@ pub fn camera(
     }))
 }
 
+/// Where the camera is, unless that depends on the shapes.
+pub fn position(description: &CameraDescription) -> Option<DVec3> {
+    let own = description.position.map(|position| position.0);
+    description
+        .transform
+        .as_ref()
+        .map(|transform| transform.0.transform_point3(own.unwrap_or_default()))
+        .or(own)
+}
+
 /// The width and height of the view at distance 1.
 fn view(description: &CameraDescription, [width, height]: [u32; 2]) -> Result<DVec2> {
     if let Some(fov) = description.fov.as_ref().filter(|fov| fov.0 >= 180.0) {

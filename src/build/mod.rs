@@ -19,7 +19,7 @@ pub use textures::Textures;
 
 use crate::accel::Bvh;
 use crate::config::scene::{FilmDescription, IntegratorKeys, SamplerKeys, SceneDescription};
-use crate::config::{Node, Origin, Result};
+use crate::config::{Error, Node, Origin, Result};
 use crate::film::{Filter, Window};
 use crate::import::Assets;
 use crate::integrator::Integrator;
@@ -43,6 +43,8 @@ pub struct Setup {
     pub seed: u64,
     /// The samples of a pixel that the sampler plans together, if that is not left to the budget.
     pub round: Option<u32>,
+    /// What may make the image other than its author expects.
+    pub warnings: Vec<Error>,
     /// The time spent on reading meshes and images, and on everything else.
     pub load_seconds: f64,
     pub build_seconds: f64,
@@ -67,7 +69,7 @@ impl Setup {
 
         preload(&description, assets);
         let load_seconds = start.elapsed().as_secs_f64();
-        let scene = scene(&typed, &film, window, registry, assets)?;
+        let (scene, warnings) = scene(&typed, &film, window, registry, assets)?;
         let blamed = integrator_keys.kind.as_ref().map_or(&integrator_node.origin, |kind| &kind.origin);
         integrator().check(&scene).map_err(|reason| blamed.error(reason))?;
         Ok(Self {
@@ -77,6 +79,7 @@ impl Setup {
             spp: sampler_keys.spp.map_or(64, |spp| spp.0),
             seed: sampler_keys.seed.unwrap_or(0),
             round: sampler_keys.round.map(|round| round.0),
+            warnings,
             load_seconds,
             build_seconds: start.elapsed().as_secs_f64() - load_seconds,
             integrator,
@@ -148,7 +151,7 @@ fn scene(
     window: Window,
     registry: &Registry,
     assets: &Assets,
-) -> Result<Scene> {
+) -> Result<(Scene, Vec<Error>)> {
     let range = typed.transport.range.as_ref().map_or(Ok(VISIBLE), |range| match range.map(|end| end.0) {
         [low, high] if 100.0 <= low && low < high && high <= 1e5 => Ok([low, high]),
         _ => Err(range.origin.error("expected two increasing wavelengths from 100 to 100000 nm")),
@@ -177,7 +180,9 @@ fn scene(
             .map_err(|error| error.or_at(&camera.origin))?,
         None => camera::camera(&Default::default(), resolution, &world.geometry)?,
     };
-    Ok(Scene {
+    let mut warnings = world.warnings;
+    warnings.extend(lights.is_empty().then(|| Error::new("the scene has no light, so its image is black")));
+    let scene = Scene {
         bvh: Bvh::new(Arc::new(world.geometry)),
         appearances,
         appearance_of_shape,
@@ -191,5 +196,6 @@ fn scene(
         ),
         sensor: wavelengths.sensor(film.observer),
         wavelengths,
-    })
+    };
+    Ok((scene, warnings))
 }

@@ -17,6 +17,9 @@ use crate::light::{Lights, Source};
 /// So many triangles can be gathered with 32-bit offsets.
 const MAX_TRIANGLES: usize = 500_000_000;
 
+/// Beyond this [`Quadric::coarseness`], light near a quadric is measurably wrong.
+const MAX_COARSENESS: f32 = 1e-3;
+
 /// What a shape is to look like, before its material is built.
 pub struct Look {
     pub material: Option<Node>,
@@ -47,7 +50,10 @@ pub struct World {
     /// One for each of the geometry's shapes.
     pub looks: Vec<Look>,
     pub emitters: Vec<Emitter>,
+    pub warnings: Vec<Error>,
     emitting_primitives: usize,
+    /// The camera's position, while shapes are being added to the world itself.
+    viewer: Option<DVec3>,
 }
 
 impl World {
@@ -56,7 +62,8 @@ impl World {
         for (index, (name, shapes)) in description.groups.iter().enumerate() {
             groups.insert(name.clone(), (index as u32 + 1, parse(shapes)?));
         }
-        let (mut world, mut instances) = (Self::default(), Vec::new());
+        let viewer = description.camera.as_ref().and_then(|camera| super::camera::position(camera));
+        let (mut world, mut instances) = (Self { viewer, ..Self::default() }, Vec::new());
         for shape in parse(&description.shapes)? {
             let Form::Instance { group } = &shape.form else {
                 world.add(&shape, DAffine3::IDENTITY, spectra)?;
@@ -74,6 +81,7 @@ impl World {
                 world.add(light, shape.keys.transform.0, spectra)?;
             }
         }
+        world.viewer = None;
         for (_, members) in groups.values() {
             world.geometry.begin_group();
             for member in members.iter().filter(|member| member.keys.emission.is_none()) {
@@ -91,6 +99,7 @@ impl World {
                 if keys.flip {
                     mesh.flip();
                 }
+                self.viewer.into_iter().for_each(|viewer| mesh.refine_around(viewer));
                 if self.geometry.triangle_count() + mesh.triangles.len() > MAX_TRIANGLES {
                     return Err(origin
                         .error(format!("a scene has at most {MAX_TRIANGLES} triangles, besides instances")));
@@ -98,7 +107,16 @@ impl World {
                 self.geometry.add_mesh(&mesh, number)
             }
             Solid::Quadric(kind, to_world) => {
-                let primitive = self.geometry.add_quadric(Quadric::new(kind, to_world, keys.flip, number));
+                let quadric = Quadric::new(kind, to_world, keys.flip, number);
+                let coarseness = self.viewer.map_or(0.0, |viewer| quadric.coarseness(viewer.as_vec3()));
+                if coarseness > MAX_COARSENESS && coarseness.is_finite() {
+                    let percent = 100.0 * coarseness;
+                    let message = format!(
+                        "so large a shape is only placed to within {percent:.1}% of its distance from the camera"
+                    );
+                    self.warnings.push(origin.error(message).help("a rectangle or a mesh has no such limit"));
+                }
+                let primitive = self.geometry.add_quadric(quadric);
                 primitive..primitive + 1
             }
         };

@@ -57,7 +57,7 @@ pub fn main(registry: &Registry) -> ExitCode {
     match execute(arguments, registry).and_then(|results| print(&results)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            anstream::eprintln!("{}", error.render(true));
+            anstream::eprintln!("{}", error.styled(false));
             ExitCode::FAILURE
         }
     }
@@ -72,6 +72,10 @@ fn execute(Arguments { command, threads }: Arguments, registry: &Registry) -> Re
         Command::Render(arguments) => render::execute(&arguments, registry),
         Command::Trace(arguments) => trace::execute(&arguments),
     }
+}
+
+fn warn(warnings: &[Error]) {
+    warnings.iter().for_each(|warning| anstream::eprintln!("{}", warning.styled(true)));
 }
 
 /// A reader that has gone, as `head` does, is no failure.

@@ -114,9 +114,7 @@ pub fn execute(arguments: &Arguments, registry: &Registry) -> Result<String> {
             .open(path)
             .map_err(|error| Error::in_file(path, error))?;
     }
-    if setup.scene.lights.is_empty() {
-        eprintln!("warning: the scene has no light, so its image is black");
-    }
+    super::warn(&setup.warnings);
 
     let checkpoints = Checkpoints::beside(image, &setup, &assets);
     let budget = arguments.time.map_or(Budget::Samples(setup.spp), Budget::Seconds);

@@ -21,7 +21,7 @@ pub struct Arguments {
 pub fn execute(arguments: &Arguments, registry: &Registry) -> Result<String> {
     let assets = Assets::default();
     let plan = Plan::read(&arguments.experiment, &assets)?;
-    plan.check(registry, &assets)?;
+    super::warn(&plan.check(registry, &assets)?);
     let by_name = || Path::new("results").join(arguments.experiment.file_stem().unwrap_or_default());
     let store = Store::create(&arguments.output.clone().unwrap_or_else(by_name), &plan, &assets)?;
     let bar = Bar::new();

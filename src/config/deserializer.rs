@@ -1,6 +1,6 @@
 //! Serde over [`Node`]s. An error takes the origin of the innermost node that it passes through.
 //!
-//! An enum is written as a string, as a table with a `type`, or as a table with one key.
+//! An enum is written as a string, or as a table with a `type`.
 
 use std::cell::Cell;
 use std::marker::PhantomData;
@@ -12,6 +12,9 @@ use super::{Entry, Error, Node, Origin, Result, Value};
 /// Serde's data model has no room for origins, so a type that wants its node asks for a newtype of
 /// this name, and finds the node in `OFFERED`.
 const WANTS_NODE: &str = "$node";
+
+/// An enum that serde knows by this name is written as a table whose one key is the variant.
+const ONE_KEY: &str = "$one-key";
 
 thread_local!(static OFFERED: Cell<Option<Node>> = const { Cell::new(None) });
 
@@ -116,15 +119,16 @@ impl<'de> Deserializer<'de> for &Node {
 
     fn deserialize_enum<V: Visitor<'de>>(
         self,
-        _: &str,
+        kind: &str,
         names: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value> {
         let (name, content) = match (self.get("type"), self.entries()) {
-            (Some(name), _) => (name.clone(), self.without(&["type"])),
-            (None, [only]) if !matches!(only.node.value, Value::String(_)) => {
-                (only.key_origin.node(&*only.key), only.node.clone())
+            (_, [only]) if kind == ONE_KEY => (only.key_origin.node(&*only.key), only.node.clone()),
+            _ if kind == ONE_KEY => {
+                return Err(Error::new(format!("expected a table with one of `{}`", names.join("`, `"))));
             }
+            (Some(name), _) => (name.clone(), self.without(&["type"])),
             _ if self.as_str().is_some() => (self.clone(), self.origin.table([])),
             _ => {
                 let what = if matches!(self.value, Value::Table(_)) {

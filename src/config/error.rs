@@ -132,9 +132,13 @@ impl Error {
         }
     }
 
-    /// The message with the offending text, in colour if `styled`.
-    pub fn render(&self, styled: bool) -> String {
-        let mut group = Group::with_title(Level::ERROR.primary_title(&self.0.message));
+    /// The message with the offending text, as an error or a warning, with a terminal's colours.
+    pub fn styled(&self, is_warning: bool) -> String {
+        self.render(if is_warning { Level::WARNING } else { Level::ERROR }, &Renderer::styled())
+    }
+
+    fn render(&self, level: Level, renderer: &Renderer) -> String {
+        let mut group = Group::with_title(level.primary_title(&self.0.message));
         if let Some(Origin { source, span }) = &self.0.origin {
             // One line shows the place, where a whole table or element would bury it.
             let start = source.text.floor_char_boundary(span.start);
@@ -146,13 +150,13 @@ impl Error {
         }
         let advice = self.suggestion().into_iter().chain(self.0.help.clone());
         let group = group.elements(advice.map(|advice| Level::HELP.message(advice)));
-        if styled { Renderer::styled() } else { Renderer::plain() }.render(&[group])
+        renderer.render(&[group])
     }
 }
 
 impl Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.render(false))
+        f.write_str(&self.render(Level::ERROR, &Renderer::plain()))
     }
 }
 

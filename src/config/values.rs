@@ -93,7 +93,7 @@ pub struct Transform(pub DAffine3);
 struct Step(DAffine3);
 
 #[derive(Deserialize)]
-#[serde(rename_all = "snake_case", deny_unknown_fields)]
+#[serde(rename = "$one-key", rename_all = "snake_case", deny_unknown_fields)]
 enum WrittenStep {
     Translate(Point),
     Scale(OneOr<Finite, 3>),

@@ -6,7 +6,7 @@ mod reference;
 mod store;
 mod summary;
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::ops::ControlFlow;
 
 pub use metrics::{Errors, PixelVariance, Yardstick};
@@ -85,12 +85,13 @@ pub fn run<'a>(
 
     let (mut references, mut series) = (BTreeMap::new(), Vec::new());
     for (number, case) in plan.cases.iter().enumerate() {
-        if !references.contains_key(&case.reference) {
-            references
-                .insert(case.reference, Reference::new(plan, case, store, registry, assets, &mut worker)?);
-        }
-        let (reference, setup) =
-            (&references[&case.reference], Setup::new(case.description.clone(), registry, assets)?);
+        let reference = match references.entry(case.reference) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => {
+                place.insert(Reference::new(plan, case, store, registry, assets, &mut worker)?)
+            }
+        };
+        let setup = Setup::new(case.description.clone(), registry, assets)?;
         let (label, mut rungs, mut thumbnail) =
             (format!("{}: {}", case.scene, case.variant), Vec::new(), None);
         for &budget in &plan.budgets {

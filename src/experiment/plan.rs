@@ -1,12 +1,12 @@
 //! From an experiment file to the list of what to render.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use crate::build::{Registry, Setup};
 use crate::config::experiment::{ExperimentDescription, ReferenceDescription};
 use crate::config::scene::{MAX_SPP, apply, flattened};
-use crate::config::{Entry, Located, Node, Origin, Result, Value};
+use crate::config::{Entry, Error, Located, Node, Origin, Result, Value};
 use crate::import::{self, Assets};
 use crate::render::Budget;
 
@@ -114,9 +114,13 @@ impl Plan {
     }
 
     /// Builds every case and reference, so that a mistake in the last does not cost the work on the rest.
-    pub fn check(&self, registry: &Registry, assets: &Assets) -> Result<()> {
-        let build = |description: &Node| {
-            Setup::new(description.clone(), registry, assets).map(|setup| setup.scene.window.size)
+    /// Returns the warnings.
+    pub fn check(&self, registry: &Registry, assets: &Assets) -> Result<Vec<Error>> {
+        let mut warnings = BTreeMap::new();
+        let mut build = |description: &Node| {
+            let setup = Setup::new(description.clone(), registry, assets)?;
+            warnings.extend(setup.warnings.into_iter().map(|warning| (warning.to_string(), warning)));
+            Ok::<_, Error>(setup.scene.window.size)
         };
         let mut sizes = Vec::new();
         for reference in &self.references {
@@ -138,7 +142,8 @@ impl Plan {
             ([w, h], ([rw, rh], origin)) => {
                 Err(origin.error(format!("the reference is {rw}×{rh}, and `{}` is {w}×{h}", case.scene)))
             }
-        })
+        })?;
+        Ok(warnings.into_values().collect())
     }
 }
 

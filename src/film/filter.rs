@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use crate::simd::Float;
 
-const QUANTILES: usize = 2048;
+const QUANTILES: usize = 1024;
 
 /// The shape of a pixel's filter, which is the same along both axes.
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
@@ -51,7 +51,8 @@ impl FilterShape {
 /// to one pixel, and pixels are independent of each other.
 #[derive(Clone, Debug)]
 pub struct Filter {
-    /// The offsets in pixels that cut the magnitude into equal parts.
+    /// Entry `i` is the offset in pixels beyond which lies a fraction (i / n)² of one side's
+    /// magnitude. The square crowds the entries into the tail, which a bright light makes visible.
     quantiles: Vec<f32>,
     /// The offset beyond which the filter is negative, and ∫|f| / ∫f along one axis.
     negative_lobe: Option<(f32, f32)>,
@@ -60,23 +61,27 @@ pub struct Filter {
 impl Filter {
     /// A filter with this radius in pixels.
     pub fn new(shape: FilterShape, radius: f32) -> Self {
-        const STEPS: usize = 2 * QUANTILES;
-        let position = |step: f64| 2.0 * step / STEPS as f64 - 1.0;
+        const STEPS: usize = 4096;
+        // Steps run inwards from the edge.
+        let position = |step: f64| 1.0 - step / STEPS as f64;
         let values: Vec<f64> = (0..STEPS).map(|step| shape.at(position(step as f64 + 0.5))).collect();
         let magnitude: f64 = values.iter().map(|value| value.abs()).sum();
-        let (mut quantiles, mut below) = (vec![-radius], 0.0);
-        for (step, value) in values.iter().enumerate() {
-            let mass = value.abs() / magnitude * QUANTILES as f64;
-            while quantiles.len() < QUANTILES && (quantiles.len() as f64) < below + mass {
+        let wanted = |index: usize| magnitude * (index * index) as f64 / (QUANTILES * QUANTILES) as f64;
+        let (mut quantiles, mut beyond) = (vec![radius], 0.0);
+        for (step, mass) in values.iter().map(|value| value.abs()).enumerate() {
+            while quantiles.len() < QUANTILES && wanted(quantiles.len()) < beyond + mass {
                 quantiles
-                    .push(radius * position(step as f64 + (quantiles.len() as f64 - below) / mass) as f32);
+                    .push(radius * position(step as f64 + (wanted(quantiles.len()) - beyond) / mass) as f32);
             }
-            below += mass;
+            beyond += mass;
         }
-        quantiles.push(radius);
-        let crossing = (STEPS / 2..STEPS).find(|&step| values[step] < 0.0);
+        quantiles.push(0.0);
+        let crossing = values.iter().rposition(|&value| value < 0.0);
         let gain = (magnitude / values.iter().sum::<f64>()) as f32;
-        Self { quantiles, negative_lobe: crossing.map(|step| (radius * position(step as f64) as f32, gain)) }
+        Self {
+            quantiles,
+            negative_lobe: crossing.map(|step| (radius * position(step as f64 + 1.0) as f32, gain)),
+        }
     }
 
     /// Whether the weights of [`Self::sample`] differ from 1.
@@ -87,14 +92,14 @@ impl Filter {
     /// An offset from the pixel's centre along one axis, and a weight whose mean is 1.
     #[inline(always)]
     pub fn sample(&self, u: Float) -> (Float, Float) {
-        let position = u * QUANTILES as f32;
+        let position = (2.0 * u.min(1.0 - u)).sqrt() * QUANTILES as f32;
         let (index, fraction) = (position.to_uint(), position - position.floor());
         let offset =
             Float::gather(&self.quantiles, index).lerp(Float::gather(&self.quantiles, index + 1), fraction);
         (
-            offset,
+            offset.flip_sign(u - 0.5),
             self.negative_lobe
-                .map_or(Float::ONE, |(start, gain)| Float::splat(gain).flip_sign(start - offset.abs())),
+                .map_or(Float::ONE, |(start, gain)| Float::splat(gain).flip_sign(start - offset)),
         )
     }
 }

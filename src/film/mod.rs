@@ -3,9 +3,12 @@
 mod filter;
 
 pub use filter::{Filter, FilterShape};
-use glam::DVec3;
+use glam::{DVec3, Vec3};
 
 use crate::spectrum::colour::xyz_to_rgb;
+
+const PLAIN_SUMS: usize = 3;
+const WEIGHTED_SUMS: usize = 7;
 
 /// A rectangle of pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,7 +57,7 @@ impl Strip<'_> {
     #[inline(always)]
     pub fn add(&mut self, pixel: usize, xyz: [f32; 3], weight: f32) {
         let sums = &mut self.sums[pixel * self.sums_per_pixel..][..self.sums_per_pixel];
-        let (plain, weighted) = sums.split_at_mut(3);
+        let (plain, weighted) = sums.split_at_mut(PLAIN_SUMS);
         plain.iter_mut().zip(xyz).for_each(|(sum, value)| *sum += f64::from(value));
         for (sum, value) in weighted.iter_mut().zip([xyz[0], xyz[1], xyz[2], 1.0]) {
             *sum += (f64::from(weight) - 1.0) * f64::from(value);
@@ -81,7 +84,7 @@ impl Film {
                 pixels.extend(inside.map(|[x, y]| (corner[1] + y) << 16 | (corner[0] + x)));
             }
         }
-        let sums_per_pixel = if filter.has_negative_lobes() { 7 } else { 3 };
+        let sums_per_pixel = if filter.has_negative_lobes() { WEIGHTED_SUMS } else { PLAIN_SUMS };
         Self { window, sums: vec![0.0; pixels.len() * sums_per_pixel], pixels, sums_per_pixel }
     }
 
@@ -100,17 +103,36 @@ impl Film {
     /// The image after so many samples of each pixel.
     pub fn develop(&self, samples: u32) -> Picture {
         let (Window { corner, size }, to_rgb, count) = (self.window, xyz_to_rgb(), f64::from(samples.max(1)));
+        let sums =
+            self.pixels.iter().zip(self.sums.chunks_exact(self.sums_per_pixel)).map(|(pixel, sums)| {
+                let (x, y) = ((pixel & 0xffff) - corner[0], (pixel >> 16) - corner[1]);
+                (y as usize * size[0] as usize + x as usize, sums)
+            });
+        let mean = |sums: &[f64]| (to_rgb * DVec3::from_slice(sums) / count).as_vec3();
         let mut picture = Picture { size, pixels: vec![[0.0; 3]; self.pixels.len()] };
-        for (pixel, sums) in self.pixels.iter().zip(self.sums.chunks_exact(self.sums_per_pixel)) {
-            let mut xyz = DVec3::from_slice(sums) / count;
-            // E[wL] = E[L] + Cov(w, L). The sample covariance keeps the estimate unbiased and flat areas
-            // exact, where dividing by Σw would be biased, and could divide by zero.
-            if let (&[_, _, _, x, y, z, excess], true) = (sums, samples > 1) {
-                xyz += (DVec3::new(x, y, z) - xyz * excess) / (count - 1.0);
+        sums.clone().for_each(|(index, sums)| picture.pixels[index] = mean(sums).into());
+        if self.sums_per_pixel == WEIGHTED_SUMS {
+            // The mean of wL − (w − 1)c is unbiased for any c that owes nothing to these samples. With
+            // the neighbours' plain mean for c, flat areas are exact too. Dividing by Σw would be biased.
+            let plain = picture.clone();
+            for (index, sums) in sums {
+                let control = plain.mean_of_neighbours(index) * (sums[6] / count) as f32;
+                picture.pixels[index] = (mean(sums) + mean(&sums[3..]) - control).into();
             }
-            let (x, y) = ((pixel & 0xffff) - corner[0], (pixel >> 16) - corner[1]);
-            picture.pixels[y as usize * size[0] as usize + x as usize] = (to_rgb * xyz).as_vec3().to_array();
         }
         picture
+    }
+}
+
+impl Picture {
+    /// Of the pixels beside, above and below one. Zero if there are none.
+    fn mean_of_neighbours(&self, index: usize) -> Vec3 {
+        let (width, column) = (self.size[0] as usize, index % self.size[0] as usize);
+        let beside = [(column > 0).then(|| index - 1), (column + 1 < width).then_some(index + 1)];
+        let neighbours = beside
+            .into_iter()
+            .chain([index.checked_sub(width), Some(index + width)])
+            .filter_map(|index| self.pixels.get(index?));
+        neighbours.clone().copied().map(Vec3::from).sum::<Vec3>() / neighbours.count().max(1) as f32
     }
 }

@@ -2,6 +2,7 @@
 
 mod mesh;
 mod quadric;
+mod refine;
 mod surface;
 pub mod triangle;
 

@@ -1,6 +1,6 @@
 use std::f32::consts::{FRAC_1_PI, PI, TAU};
 
-use glam::{DAffine3, Vec3A};
+use glam::{DAffine3, Vec3, Vec3A};
 
 use super::{Anchor, Surface};
 use crate::math::warp::{self, Square};
@@ -32,6 +32,14 @@ impl Quadric {
     /// Places a unit shape. With `flipped`, its inside is its front.
     pub fn new(kind: QuadricKind, to_world: DAffine3, flipped: bool, shape: u32) -> Self {
         Self { placement: Placement::new(to_world), kind, facing: if flipped { -1.0 } else { 1.0 }, shape }
+    }
+
+    /// How far rays keep from the point of it that is about nearest to a viewer, over the distance
+    /// between the two.
+    pub fn coarseness(&self, viewer: Vec3) -> f32 {
+        let (quadrics, viewer) = (Quadrics::gather(&[*self], Uint::ZERO), Vector::splat(viewer));
+        let (anchor, _) = quadrics.anchor(quadrics.project(quadrics.affine.inverse_point(viewer)));
+        (anchor.offset / (anchor.point - viewer).length())[0]
     }
 
     /// A box around it.
@@ -121,7 +129,7 @@ impl Quadrics {
         let normal = self.affine.normal(self.is_disk.select(Vector::Z, self.radial(p)));
         let stretch = normal.length();
         let normal = normal * (self.facing / stretch);
-        let rounding = self.affine.rounding(Vector::new(1.0, 1.0, 1.0));
+        let rounding = self.affine.rounding(Vector::new(1.0, 1.0, (!self.is_disk).keep(Float::ONE)));
         let unit_area =
             self.is_disk.select(PI.into(), self.is_sphere.select(Float::splat(2.0 * TAU), TAU.into()));
         (

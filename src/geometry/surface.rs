@@ -59,7 +59,9 @@ impl Anchor {
         let origin = self.lifted(towards, self.offset);
         // At its far end a ray is uncertain in proportion to its length.
         let offset = towards.abs().greatest().mul_add(CLEARANCE * ROUNDING, target.offset);
-        Ray { t_max: Float::ONE, ..Ray::new(origin, target.lifted(-towards, offset) - origin) }
+        // A point in space may yet lie on a surface, as a lamp placed on the ceiling does.
+        let t_max = target.normal.length_squared().gt(0.0).select(Float::ONE, Float::splat(1.0 - 1e-4));
+        Ray { t_max, ..Ray::new(origin, target.lifted(-towards, offset) - origin) }
     }
 }
 
@@ -119,16 +121,21 @@ impl Geometry {
         let (ab, ac) = (b - a, c - a);
         let across = ab.cross(ac);
 
-        // Cramer's rule gives the weights of b and c. Clamping keeps the point on the triangle.
+        let per_area = 1.0 / across.length();
+        let [min, max] = [Float::min, Float::max].map(|extreme| a.zip(b, extreme).zip(c, extreme));
+        let rounding = triangle::rounding(min, max);
+
+        // Cramer's rule gives the weights of b and c. They keep a little way from the edges, so that
+        // rounding cannot put the point behind a wall that adjoins one.
         let moment = (ray.origin - a).cross(ray.direction);
         let determinant = ray.direction.dot(across);
-        let weight = |area: Float| determinant.abs().gt(0.0).keep(area / determinant).max(0.0);
-        let weight_b = weight(-ac.dot(moment)).min(1.0);
-        let weight_c = weight(ab.dot(moment)).min(1.0 - weight_b);
+        let margin = (4.0 * rounding.greatest() * (max - min).greatest() * per_area).min(0.01);
+        let weight = |area: Float| determinant.abs().gt(0.0).keep(area / determinant).max(margin);
+        let weight_b = weight(-ac.dot(moment)).min(margin.mul_neg_add(2.0, 1.0));
+        let weight_c = weight(ab.dot(moment)).min(1.0 - margin - weight_b);
         let blend = |a: Vector, b: Vector, c: Vector| (b - a).mul_add(weight_b, (c - a).mul_add(weight_c, a));
 
-        let normal = across.normalized();
-        let [min, max] = [Float::min, Float::max].map(|extreme| a.zip(b, extreme).zip(c, extreme));
+        let normal = across * per_area;
         let smooth = blend(normal_a, normal_b, normal_c);
         let is_smooth = smooth.length_squared().gt(1e-12);
 
@@ -136,7 +143,7 @@ impl Geometry {
         let [du_b, dv_b] = has_uv.select([uv_b[0] - uv_a[0], uv_b[1] - uv_a[1]], [Float::ONE, Float::ZERO]);
         let [du_c, dv_c] = has_uv.select([uv_c[0] - uv_a[0], uv_c[1] - uv_a[1]], [Float::ZERO, Float::ONE]);
         Surface {
-            anchor: Anchor::new(blend(a, b, c), normal, triangle::rounding(min, max)),
+            anchor: Anchor::new(blend(a, b, c), normal, rounding),
             shading_normal: if is_smooth.any() {
                 is_smooth.select(smooth.normalized(), normal)
             } else {

@@ -33,7 +33,9 @@ impl Strategy {
         let odds_against_light = match self {
             Self::Power => (material / light).squared(),
             Self::Balance => material / light,
-            Self::Maximum => material.gt(light).keep(f32::INFINITY.into()),
+            // The two techniques round differently, so they would disagree about exact ties, which
+            // are the rule inside a glowing sphere. The margin moves the boundary off them.
+            Self::Maximum => material.gt(light * 1.01).keep(f32::INFINITY.into()),
             Self::Light => Float::ZERO,
             Self::Material => material.gt(0.0).keep(f32::INFINITY.into()),
         };

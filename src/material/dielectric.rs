@@ -55,17 +55,21 @@ struct Interface<'a> {
     tints: Option<[Spectra; 2]>,
 }
 
-/// The index beyond the interface over the index on the side of `wo`.
-#[inline(always)]
-fn seen_from(wo: Vector, index: Float) -> Float {
-    wo.z.gt(0.0).select(index, 1.0 / index)
-}
-
 impl Interface<'_> {
+    /// The index beyond the interface over the index on the side of `wo`.
+    #[inline(always)]
+    fn seen_from(&self, wo: Vector, mut index: Float) -> Float {
+        if self.material.roughness().is_some() {
+            // Any nearer to 1, and the two directions no longer tell which facet joins them.
+            index = 1.0 + (index - 1.0).abs().max(1e-4).copysign(index - 1.0);
+        }
+        wo.z.gt(0.0).select(index, 1.0 / index)
+    }
+
     /// The value, density and reverse density at one index. The lanes may be paths or wavelengths.
     #[inline(always)]
     fn lobe(&self, wo: Vector, wi: Vector, index: Float) -> [Float; 3] {
-        let (reflects, beyond) = ((wo.z * wi.z).gt(0.0), seen_from(wo, index));
+        let (reflects, beyond) = ((wo.z * wi.z).gt(0.0), self.seen_from(wo, index));
         let eta = reflects.select(Float::ONE, beyond);
         let [cos, density, reverse_density, unmasked] = match self.material.roughness() {
             None => [wo.z.abs(), Float::ONE, Float::ONE, Float::ONE],
@@ -122,7 +126,7 @@ impl Bsdf for Interface<'_> {
     fn sample(&self, wo: Vector, u: Square, lobe: Float, scattering: &mut Scattering) -> Scattered {
         let roughness = self.material.roughness();
         let normal = roughness.map_or(Vector::Z.flip_sign(wo.z), |roughness| roughness.sample(wo, u));
-        let eta = seen_from(wo, self.hero_index);
+        let eta = self.seen_from(wo, self.hero_index);
         let (reflectance, cos_refracted) = fresnel::dielectric(wo.dot(normal), eta);
         let reflects = lobe.lt(reflectance);
         let wi = reflects.select(wo.reflect(normal), fresnel::refract(wo, normal, eta, cos_refracted));

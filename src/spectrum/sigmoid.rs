@@ -40,16 +40,21 @@ impl Sigmoid {
 
     /// The reflectance that has this linear sRGB colour under D65. Components lie in `0..=1`.
     pub fn fit(rgb: Vec3) -> Self {
-        // The fit only converges from nearby, so the colour is approached from grey.
-        let grey = rgb.element_sum().clamp(1e-9, 3.0 - 1e-6) / 3.0;
-        let start = Self(Vec3::Z * (grey - 0.5) / (grey * (1.0 - grey)).sqrt());
-        [0.3, 0.6, 0.8, 0.93, 1.0]
-            .iter()
-            .fold(start, |fit, &step| fit.refined(Vec3::splat(grey).lerp(rgb, step)))
+        // Fits converge only from nearby, and best where the sigmoid is steep. So the colour is
+        // approached from middle grey: first its hue, then its brightness.
+        const STEPS: [f32; 6] = [0.3, 0.6, 0.8, 0.93, 0.98, 1.0];
+        let greatest = rgb.max_element().max(1e-9);
+        let hue = rgb * (0.5 / greatest);
+        let hues = STEPS.map(|step| Vec3::splat(0.5).lerp(hue, step));
+        let brightnesses = STEPS.map(|step| hue * libm::powf(2.0 * greatest, step));
+        hues.into_iter().chain(brightnesses).fold(Self(Vec3::ZERO), Self::refined)
     }
 
     /// Levenberg-Marquardt steps towards a colour.
     fn refined(mut self, rgb: Vec3) -> Self {
+        if rgb.min_element() == rgb.max_element() {
+            return Self(Vec3::Z * (rgb.x - 0.5) / (rgb.x * (1.0 - rgb.x)).max(1e-12).sqrt());
+        }
         let (mut colour, mut jacobian) = self.colour();
         let mut damping = 1e-9;
         for _ in 0..60 {
@@ -95,15 +100,11 @@ static RESPONSE: LazyLock<Vec<(Bundle, [Bundle; 3])>> = LazyLock::new(|| {
     const STEP: f64 = 5.0;
     const NODES: usize = 6 * BUNDLE_LANES;
     let wavelengths: Vec<f64> = (0..NODES).map(|i| VISIBLE[0] + STEP * i as f64).collect();
-    let mut weights = [DVec3::ZERO; NODES];
-    for (channel, function) in Observer::Cie1931.functions().iter().enumerate() {
-        let rgb = xyz_to_rgb().col(channel);
-        function.clone().times(builtin::d65().clone()).integrate(&wavelengths, |i, wavelength, part| {
-            let fraction = (wavelength - wavelengths[i]) / STEP;
-            weights[i] += rgb * part * (1.0 - fraction);
-            weights[i + 1] += rgb * part * fraction;
-        });
-    }
+    let weight = |&wavelength: &f64| {
+        let xyz = Observer::Cie1931.functions().each_ref().map(|function| function.at(wavelength));
+        xyz_to_rgb() * DVec3::from(xyz) * builtin::d65().at(wavelength)
+    };
+    let weights: Vec<DVec3> = wavelengths.iter().map(weight).collect();
     let white: DVec3 = weights.iter().sum();
     let bundles = wavelengths.chunks(BUNDLE_LANES).zip(weights.chunks(BUNDLE_LANES));
     bundles
@@ -116,11 +117,10 @@ static RESPONSE: LazyLock<Vec<(Bundle, [Bundle; 3])>> = LazyLock::new(|| {
 
 /// Fits for a grid of colours, between which textures interpolate.
 ///
-/// The grid has a cube for each greatest channel, whose axes are the square roots of that channel and
-/// of the others' ratios to it. Entries are multiplied by [`damper`], which keeps them finite towards
-/// black and white.
+/// The grid has a cube for each greatest channel, whose axes are that channel and the others' ratios
+/// to it. Entries are multiplied by `damper`, which keeps them finite towards black and white.
 pub struct SigmoidTable {
-    /// Each entry beside its neighbour along the first axis.
+    /// Each entry beside the next brighter one.
     pairs: Vec<[f32; 8]>,
 }
 
@@ -130,6 +130,19 @@ const SIDE: usize = 32;
 fn damper(rgb: Vector) -> Float {
     let darkness = 1.0 - (rgb.x + rgb.y + rgb.z) / 3.0;
     (rgb.greatest() * darkness).max(1e-16).sqrt()
+}
+
+/// Where a value in `0..=1` lies along an axis. Entries crowd at both ends, where fits change fast.
+#[inline(always)]
+fn grid_position(value: Float) -> Float {
+    (value.sqrt() + 1.0 - (1.0 - value).safe_sqrt()) * (0.5 * (SIDE - 1) as f32)
+}
+
+/// The inverse of [`grid_position`].
+#[inline(always)]
+fn grid_value(position: Float) -> Float {
+    let centred = position.mul_sub(2.0 / (SIDE - 1) as f32, 1.0);
+    (0.5 * centred).mul_add(centred.mul_neg_add(centred, 2.0).sqrt(), 0.5).clamp(0.0, 1.0)
 }
 
 impl SigmoidTable {
@@ -143,19 +156,20 @@ impl SigmoidTable {
         })
     }
 
+    /// One hue at every brightness.
     fn row(row: usize) -> Vec<[f32; 8]> {
-        let coordinate =
-            |i: usize| ((i % SIDE) as f32 / (SIDE - 1) as f32) * ((i % SIDE) as f32 / (SIDE - 1) as f32);
-        let (face, greatest) = (row / (SIDE * SIDE), coordinate(row / SIDE).clamp(3e-4, 0.9995));
-        let mut entries = [Vec3::ZERO; SIDE + 1];
-        let mut previous = None;
-        for i in (0..SIDE).rev() {
-            let mut rgb = Vec3::splat(greatest);
-            rgb[(face + 1) % 3] *= coordinate(i);
-            rgb[(face + 2) % 3] *= coordinate(row);
-            let fit = previous.map_or_else(|| Sigmoid::fit(rgb), |fit: Sigmoid| fit.refined(rgb));
-            (entries[i], previous) = (fit.0 * damper(Vector::splat(rgb))[0], Some(fit));
-        }
+        let value = |index: usize| grid_value(Float::splat((index % SIDE) as f32))[0];
+        let (face, mut hue) = (row / (SIDE * SIDE), Vec3::ONE);
+        (hue[(face + 1) % 3], hue[(face + 2) % 3]) = (value(row), value(row / SIDE));
+        let (mut entries, middle) = ([Vec3::ZERO; SIDE + 1], Sigmoid::fit(hue * 0.5));
+        let mut step = |fit: Sigmoid, i: usize| {
+            let rgb = hue * value(i).clamp(3e-4, 0.9995);
+            let fit = fit.refined(rgb);
+            entries[i] = fit.0 * damper(Vector::splat(rgb))[0];
+            fit
+        };
+        (SIDE / 2..SIDE).fold(middle, &mut step);
+        (0..SIDE / 2).rfold(middle, &mut step);
         entries.windows(2).map(|pair| bytemuck::cast([pair[0].extend(0.0), pair[1].extend(0.0)])).collect()
     }
 
@@ -166,10 +180,11 @@ impl SigmoidTable {
         let axes = Axes::of(rgb);
         let (face, sorted) = (axes.numbers(SIDE as u32)[2], axes.apply(rgb));
         let scale = 1.0 / sorted.z.max(1e-30);
-        let position =
-            Vector::new(sorted.x * scale, sorted.y * scale, sorted.z).map(Float::sqrt) * (SIDE - 1) as f32;
+        let position = Vector::new(sorted.z, sorted.x * scale, sorted.y * scale).map(grid_position);
         let cell = position.map(|x| x.floor().min((SIDE - 2) as f32));
-        let (fraction, side) = (position - cell, SIDE as u32);
+        // Greys are linear in brightness, so that fraction is taken in it and not in the position.
+        let (darker, brighter, side) = (grid_value(cell.x), grid_value(cell.x + 1.0), SIDE as u32);
+        let fraction = Vector { x: (sorted.z - darker) / (brighter - darker), ..position - cell };
         let first: Uint = ((face + cell.z.to_uint()) * side + cell.y.to_uint()) * side + cell.x.to_uint();
 
         let lerp = |a: Vector, b: Vector, t: Float| (b - a).mul_add(t, a);

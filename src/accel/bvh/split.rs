@@ -231,13 +231,13 @@ impl Splitter<'_> {
                 let cutter = if first == last { Cutter(None) } else { Cutter::new(self.geometry, reference) };
                 for (axis, bins) in bins.iter_mut().enumerate() {
                     let mut rest = reference.bounds();
-                    for bin in first[axis]..=last[axis] {
+                    for (index, bin) in bins.iter_mut().enumerate().take(last[axis] + 1).skip(first[axis]) {
                         let mut part = rest;
-                        if bin < last[axis] {
-                            [part, rest] = cutter.cut(rest, axis, grid.plane(axis, bin + 1));
+                        if index < last[axis] {
+                            [part, rest] = cutter.cut(rest, axis, grid.plane(axis, index + 1));
                         }
                         if !part.is_empty() {
-                            bins[bin].bounds = bins[bin].bounds.union(part);
+                            bin.bounds = bin.bounds.union(part);
                         }
                     }
                     bins[first[axis]].entering += 1;

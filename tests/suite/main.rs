@@ -1,0 +1,17 @@
+//! The tests that go through abbe's public interface, as one program so that it links once.
+
+mod cameras_and_filters;
+mod command;
+mod conformance;
+mod errors;
+mod experiments;
+mod extending;
+mod importers;
+mod lights;
+mod materials;
+mod pitfalls;
+mod reproducibility;
+mod samplers;
+mod spectra;
+mod support;
+mod warps;

@@ -1,0 +1,80 @@
+use std::path::{Path, PathBuf};
+
+use abbe::build::{Registry, Setup};
+use abbe::config::scene::apply;
+use abbe::config::{Node, Result, Source};
+use abbe::film::Picture;
+use abbe::import::{self, Assets};
+use abbe::render::Render;
+use abbe::spectrum::colour::rgb_to_xyz;
+use glam::{DVec3, Vec3};
+use tempfile::TempDir;
+
+/// A path within the repository.
+pub fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// A temporary folder with these files.
+pub fn folder(files: &[(&str, &[u8])]) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    files.iter().for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
+    folder
+}
+
+fn build(mut scene: Node, overrides: &[&str], assets: &Assets) -> Result<Setup> {
+    apply(
+        &mut scene,
+        &overrides.iter().map(|text| import::parse_override("--set", text)).collect::<Result<Vec<_>>>()?,
+    )?;
+    Setup::new(scene, &Registry::default(), assets)
+}
+
+/// The scene of a file, with overrides as for `--set`.
+pub fn load(path: &Path, overrides: &[&str]) -> Result<Setup> {
+    let assets = Assets::default();
+    build(import::scene(path, &assets)?, overrides, &assets)
+}
+
+/// The scene of a TOML text.
+pub fn setup(text: &str, overrides: &[&str]) -> Setup {
+    build(import::parse_toml(&Source::new("test.toml", text)).unwrap(), overrides, &Assets::default())
+        .unwrap()
+}
+
+pub fn render(setup: &Setup) -> Picture {
+    Render::new(setup).run().unwrap().picture
+}
+
+pub fn xyz(rgb: [f32; 3]) -> DVec3 {
+    rgb_to_xyz() * Vec3::from(rgb).as_dvec3()
+}
+
+pub fn mean_xyz(picture: &Picture) -> DVec3 {
+    picture.pixels.iter().copied().map(xyz).sum::<DVec3>() / picture.pixels.len() as f64
+}
+
+/// The rows of a table in `tests/oracles`, with its headings first.
+pub fn oracle(name: &str) -> Vec<Vec<String>> {
+    let text = std::fs::read_to_string(repository("tests/oracles").join(name)).unwrap();
+    text.lines().map(|line| line.split(',').map(String::from).collect()).collect()
+}
+
+#[track_caller]
+pub fn assert_near(actual: f64, expected: f64, tolerance: f64, what: &str) {
+    assert!(
+        (actual - expected).abs() <= tolerance,
+        "{what}: {actual} is not within {tolerance} of {expected}"
+    );
+}
+
+/// Checks X, Y and Z against those of a flat spectrum, within a fraction of it.
+#[track_caller]
+pub fn assert_flat(actual: DVec3, level: f64, fraction: f64, what: &str) {
+    actual.to_array().into_iter().for_each(|channel| assert_near(channel, level, fraction * level, what));
+}
+
+#[track_caller]
+pub fn assert_fits(p_value: f64, what: &str) {
+    assert!(p_value > abbe::testing::SIGNIFICANCE, "{what}: the χ² test gives p = {p_value:e}");
+}
