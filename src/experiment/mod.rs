@@ -110,7 +110,9 @@ pub fn run<'a>(
                 variance.add(picture);
                 if seed == 1 {
                     store.write_image(&store::image_name(number + 1, &label, budget), &rendered, &setup)?;
-                    thumbnail.get_or_insert_with(|| reference.thumbnail(picture));
+                    if rungs.len() == plan.budgets.len() / 2 {
+                        thumbnail = Some(reference.thumbnail(picture));
+                    }
                 }
             }
             rungs.push(Rung::new(budget, runs, reference.yardstick.relative_variance(&variance)));

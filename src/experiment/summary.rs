@@ -73,7 +73,7 @@ pub struct Series<'a> {
     pub floor: Option<f64>,
     /// The factor on both images before relative errors.
     pub exposure: f64,
-    /// The middle of its first run and of the reference, both multiplied by that.
+    /// The middle of its first run at the middle budget and of the reference, both multiplied by that.
     pub pictures: [Picture; 2],
 }
 

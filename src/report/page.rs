@@ -35,7 +35,10 @@ fn section<'a>(scene: &'a [Series]) -> Result<Section<'a>> {
         Ok((caption, BASE64_STANDARD.encode(encode_png(picture, 1.0, ToneMap::Clip)?)))
     };
     let first_run = |series: &Series| {
-        encoded(format!("{}, {} spp", series.case.variant, series.rungs[0].runs[0].spp), &series.pictures[0])
+        encoded(
+            format!("{}, {} spp", series.case.variant, series.rungs[series.rungs.len() / 2].runs[0].spp),
+            &series.pictures[0],
+        )
     };
     let reference = encoded("reference".into(), &scene[0].pictures[1]);
     let plots = [

@@ -64,9 +64,12 @@ pub fn convergence(scene: &[Series], label: &str, work: fn(&Rung) -> f64) -> Opt
         }
         for (variant, series) in scene.iter().enumerate() {
             let colour = COLOURS[variant % COLOURS.len()];
+            // The interval of the mean's logarithm, by the delta method, which never reaches zero.
             let line = |side: f64| {
                 let error = move |rung: &Rung| {
-                    (rung.relmse.mean + side * rung.relmse.margin.unwrap_or(0.0)).clamp(up.start, up.end)
+                    (rung.relmse.mean
+                        * libm::exp(side * rung.relmse.margin.unwrap_or(0.0) / rung.relmse.mean))
+                    .clamp(up.start, up.end)
                 };
                 series
                     .rungs

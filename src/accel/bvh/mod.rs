@@ -8,10 +8,12 @@
 
 mod binary;
 mod collapse;
+mod frustum;
 mod layout;
 mod objects;
 mod packet;
 mod run;
+mod shortcut;
 mod split;
 mod stream;
 mod tracer;

@@ -9,6 +9,7 @@
 use glam::Vec3;
 
 use super::Bvh;
+use super::frustum::{Frustum, MARGIN};
 use super::layout::{Leaf, Link, Node, Target, View};
 use super::objects::Objects;
 use super::run::{Found, Run, Visits};
@@ -21,52 +22,8 @@ pub const PACKET: usize = 16 * TILES;
 /// The vectors of rays in a tile, and equally the vectors that hold a number for each tile.
 const PARTS: usize = 16 / LANES;
 
-/// Slopes and depths are widened by this much, relatively, to cover rounding in the culling tests.
-const MARGIN: f32 = 4e-6;
-
 /// A wider tile, in slope, would meet too many triangles that its rays miss.
 const MAX_TILE_WIDTH: f32 = 0.125;
-
-/// In each lane, the rays whose slopes lie within a rectangle, up to a depth.
-#[derive(Clone, Copy, Default)]
-struct Frustum {
-    /// For x and y, the least and greatest slope.
-    slopes: [[Float; 2]; 2],
-    /// A side of slope s bounds the depths within a box at (the opposite face) / s, from the front or
-    /// from the back. These are 1/s for the bound that it gives and 0 for the other, which `open`
-    /// then sends to infinity.
-    to_entry: [[Float; 2]; 2],
-    to_exit: [[Float; 2]; 2],
-    open: [[Float; 2]; 2],
-    depth: Float,
-}
-
-impl Frustum {
-    fn new(slopes: [[Float; 2]; 2]) -> Self {
-        let mut frustum = Self { slopes, ..Self::default() };
-        for (axis, side) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
-            let slope = slopes[axis][side];
-            let inverse = 1.0 / slope.abs().max(1e-18).copysign(slope);
-            let enters = if side == 0 { inverse.lt(0.0) } else { inverse.gt(0.0) };
-            frustum.to_entry[axis][side] = enters.keep(inverse);
-            frustum.to_exit[axis][side] = (!enters).keep(inverse);
-            frustum.open[axis][side] = enters.keep(f32::INFINITY.into());
-        }
-        frustum
-    }
-
-    /// Whether it meets a box, given for x, y and depth by its lower and upper faces.
-    #[inline(always)]
-    fn meets(&self, faces: [[Float; 2]; 3]) -> Mask {
-        let (mut entry, mut exit) = (faces[2][0].max(0.0), faces[2][1].min(self.depth));
-        for (axis, side) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
-            let face = faces[axis][1 - side];
-            entry = entry.max(face * self.to_entry[axis][side]);
-            exit = exit.min(face.mul_add(self.to_exit[axis][side], self.open[axis][side]));
-        }
-        entry.le(exit * (1.0 + MARGIN))
-    }
-}
 
 /// What tiles need to cull the triangles in the lanes.
 struct Outlines {
@@ -139,8 +96,8 @@ pub struct Packet<'a> {
     rectangles: [[[f32; 2]; 2]; TILES],
     speeds: [f32; TILES],
     depths: [f32; TILES],
-    tiles: [Frustum; PARTS],
-    whole: Frustum,
+    tiles: [Frustum<2>; PARTS],
+    whole: Frustum<2>,
     /// Nodes, each with the slot of a child that is still to be visited.
     stack: Vec<(&'a Node, u32)>,
     visits: Visits,
@@ -211,14 +168,17 @@ impl<'a> Packet<'a> {
 
         let sides =
             |side: &dyn Fn(usize, usize) -> Float| [[side(0, 0), side(0, 1)], [side(1, 0), side(1, 1)]];
-        for (part, rectangles) in self.rectangles.chunks_exact(LANES).enumerate() {
-            self.tiles[part] =
-                Frustum::new(sides(&|axis, side| Float::from_fn(|lane| rectangles[lane][axis][side])));
-        }
-        self.whole = Frustum::new(sides(&|axis, side| {
-            let [a, b] = [0, PARTS - 1].map(|part| self.tiles[part].slopes[axis][side]);
-            Float::splat(if side == 0 { a.min(b).least() } else { a.max(b).greatest() })
-        }));
+        let of_tiles = |part: usize, axis: usize, side: usize| {
+            Float::from_fn(|lane| self.rectangles[part * LANES + lane][axis][side])
+        };
+        self.tiles = std::array::from_fn(|part| {
+            Frustum::new(sides(&|axis, side| of_tiles(part, axis, side)), Float::ZERO)
+        });
+        let outermost = |axis: usize, side: usize| {
+            let (a, b) = (of_tiles(0, axis, side), of_tiles(PARTS - 1, axis, side));
+            if side == 0 { a.min(b).fold_lanes(Float::min) } else { a.max(b).fold_lanes(Float::max) }
+        };
+        self.whole = Frustum::new(sides(&outermost), Float::ZERO);
         true
     }
 
@@ -232,9 +192,9 @@ impl<'a> Packet<'a> {
         self.visit(self.root, all_tiles, run, found, objects);
         while let Some((node, slot)) = self.stack.pop() {
             let slot = slot as usize % LANES;
-            let faces = self.faces(node, |planes| Float::splat(planes[slot]));
+            let [x, y, depths] = self.faces(node, |planes| Float::splat(planes[slot]));
             let tiles = (0..PARTS)
-                .fold(0, |bits, part| bits | self.tiles[part].meets(faces).bits() << (part * LANES));
+                .fold(0, |bits, part| bits | self.tiles[part].meets([x, y], depths).bits() << (part * LANES));
             if tiles != 0 {
                 self.visit(node.children[slot], tiles, run, found, objects);
             }
@@ -255,7 +215,8 @@ impl<'a> Packet<'a> {
         match arena.target(link) {
             Target::Node(node) => {
                 let order = node.far_to_near(Uint::splat(self.four_times_octant)) & (LANES as u32 - 1);
-                for rank in self.whole.meets(self.faces(node, |planes| *planes)).permute(order).true_lanes() {
+                let [x, y, depths] = self.faces(node, |planes| *planes);
+                for rank in self.whole.meets([x, y], depths).permute(order).true_lanes() {
                     arena.prefetch(node.children[order[rank] as usize]);
                     self.stack.push((node, order[rank]));
                 }

@@ -12,6 +12,7 @@ use super::Bvh;
 use super::layout::{Leaf, Link, View};
 use super::objects::Objects;
 use super::run::{Found, PerRay, RUN, Run, Visits};
+use super::shortcut::{GROUP, MAX_VECTORS, Shortcut};
 use crate::geometry::NONE;
 use crate::geometry::triangle::Shear;
 use crate::math::{Axes, Vector};
@@ -22,13 +23,13 @@ use crate::simd::{Float, LANES, Mask, Uint, prefetch};
 const SLACK_ULPS: u32 = 16;
 
 /// How many rays are under way at once. Their state stays in the first-level cache.
-const WINDOW: usize = 192;
+const WINDOW: usize = 224;
 
 /// How many rays ahead nodes and leaves are prefetched.
 const LOOKAHEAD: usize = 8;
 
 /// Smaller trees stay in the cache, where prefetching only costs time.
-const PREFETCH_BYTES: usize = 8 << 20;
+const PREFETCH_BYTES: usize = 24 << 20;
 
 /// In a list, a ray's number shares a word with the top of its stack, which lies above these bits.
 const RAY_BITS: u32 = RUN.ilog2();
@@ -36,6 +37,8 @@ const RAY_BITS: u32 = RUN.ilog2();
 const NODES: usize = 0;
 const LEAVES: usize = 1;
 const OBJECTS: usize = 2;
+/// Rays that have just taken a shortcut, and have yet to pop.
+const SHORTCUT: usize = 3;
 
 /// What the steps need to know of each ray.
 #[derive(Default)]
@@ -51,11 +54,28 @@ struct Constants {
     speed: PerRay<f32>,
 }
 
+impl Constants {
+    /// Which boxes a ray enters, and the bits of the distances at which it does.
+    #[inline(always)]
+    fn enter(&self, ray: usize, found: &Found, planes: &[[Float; 2]; 3]) -> (Mask, Uint) {
+        // Distances that are not negative order as their bit patterns do, and integer comparisons are
+        // the cheaper.
+        let (mut near, mut far) = (Uint::ZERO, Float::splat(found.t.0[ray]).to_bits());
+        for (axis, [lower, upper]) in planes.iter().enumerate() {
+            let (scale, shift) =
+                (self.inverse_direction[axis].0[ray], self.origin_over_direction[axis].0[ray]);
+            let (a, b) = (lower.mul_sub(scale, shift).to_bits(), upper.mul_sub(scale, shift).to_bits());
+            (near, far) = (near.signed_max(a.signed_min(b)), far.signed_min(a.signed_max(b)));
+        }
+        (near.signed_lt(far + SLACK_ULPS), near)
+    }
+}
+
 /// The stacks of the rays under way. An entry is the distance at which a box begins, with its low
 /// bits replaced by the box's link.
 ///
 /// A stack starts with a vector of entries that end the traversal, at distance zero. Above that is
-/// room for a vector from each level of the tree, and for the whole vector that a push writes.
+/// room for a vector from each level of the tree, for a shortcut, and for the whole vector that a push writes.
 struct Stacks {
     entries: Vec<u32>,
     /// The tops of the empty stacks that no ray holds.
@@ -68,7 +88,7 @@ struct Stacks {
 impl Stacks {
     fn new(bvh: &Bvh) -> Self {
         // An odd number of cache lines spreads the stacks over the cache's sets.
-        let stride = (((bvh.depth + 2) * LANES).div_ceil(16) | 1) * 16;
+        let stride = (((bvh.depth + MAX_VECTORS + 2) * LANES).div_ceil(16) | 1) * 16;
         assert!(WINDOW * stride < 1 << (32 - RAY_BITS));
         let free = PerRay(std::array::from_fn(|stack| (stack * stride + LANES) as u32));
         let entries = vec![bvh.arena.view().link_mask; WINDOW * stride];
@@ -96,7 +116,7 @@ impl Stacks {
     /// Pushes the chosen lanes on a listed ray's stack.
     ///
     /// # Safety
-    /// They must be the children of the node that the ray popped last, or of its root.
+    /// They must be the children of the node that the ray popped last, or of its root or shortcut.
     #[inline(always)]
     unsafe fn push(entries: &mut [u32], listed: &mut u32, bits: u32, children: Uint) {
         let top = (*listed >> RAY_BITS) as usize;
@@ -135,7 +155,8 @@ pub struct Stream<'a> {
     prefetches: bool,
     constants: Constants,
     stacks: Stacks,
-    lists: [Visits; 3],
+    lists: [Visits; 4],
+    shortcut: Shortcut,
     relay: Relay,
 }
 
@@ -148,6 +169,7 @@ impl<'a> Stream<'a> {
             constants: Constants::default(),
             stacks: Stacks::new(bvh),
             lists: Default::default(),
+            shortcut: Shortcut::new(),
             relay,
         })
     }
@@ -164,11 +186,31 @@ impl<'a> Stream<'a> {
         assert!(run.len <= RUN);
         let mut started = 0;
         loop {
-            while started < run.len && self.stacks.free_len >= LANES {
-                self.start(run, started, roots(started), found);
-                started += LANES;
+            while started < run.len && self.stacks.free_len >= GROUP {
+                let group = started..run.len.min(started + GROUP);
+                let root = roots(started)[0];
+                let shares_root =
+                    || group.clone().step_by(LANES).all(|first| roots(first).equals(root).all());
+                let has_shortcut = group.len() == GROUP
+                    && shares_root()
+                    && self.shortcut.find(self.arena, root, run, started);
+                for first in group.step_by(LANES) {
+                    let (active, listed) = self.start(run, first, found);
+                    if has_shortcut {
+                        self.lists[SHORTCUT].push(active, listed, Uint::ZERO);
+                    } else {
+                        self.enlist(active, listed, roots(first));
+                    }
+                }
+                if has_shortcut {
+                    self.shortcut_steps::<ANY>(found);
+                }
+                started += GROUP;
             }
-            let [at_nodes, at_leaves, at_objects] = self.lists.each_ref().map(|list| list.len);
+            if self.lists[SHORTCUT].len > 0 {
+                self.pop::<SHORTCUT>();
+            }
+            let [at_nodes, at_leaves, at_objects, _] = self.lists.each_ref().map(|list| list.len);
             if at_objects > at_nodes.max(at_leaves) {
                 self.object_steps::<ANY>(run, found, objects);
                 self.pop::<OBJECTS>();
@@ -192,9 +234,9 @@ impl<'a> Stream<'a> {
         }
     }
 
-    /// Sets a vector of rays on their way.
+    /// Prepares a vector of rays. Returns the lanes that hold one, and how to list them.
     #[inline(always)]
-    fn start(&mut self, run: Run, first: usize, roots: Uint, found: &mut Found) {
+    fn start(&mut self, run: Run, first: usize, found: &mut Found) -> (Mask, Uint) {
         let (constants, first) = (&mut self.constants, first % RUN);
         let ray = run.batch.load(run.first + first);
         run.batch.prefetch(run.first + first + 64);
@@ -223,8 +265,7 @@ impl<'a> Stream<'a> {
         found.reset(first, ray.t_max);
 
         let count = LANES.min(run.len - first);
-        let listed = self.stacks.assign(first, count);
-        self.enlist(Mask::first(count), listed, roots);
+        (Mask::first(count), self.stacks.assign(first, count))
     }
 
     /// Puts rays in the lists for their links. Finished rays drop out.
@@ -258,6 +299,23 @@ impl<'a> Stream<'a> {
         }
     }
 
+    /// Pushes the boxes of the shortcut that each ray of the latest group enters. Those nearest to
+    /// the origin come last, and so are visited first.
+    #[inline(never)]
+    fn shortcut_steps<const ANY: bool>(&mut self, found: &Found) {
+        let Self { constants, stacks, lists: [.., list], shortcut, .. } = self;
+        let (entries, group) = (&mut stacks.entries[..], &mut list.rays.0[list.len - GROUP..list.len]);
+        let link_mask = self.arena.link_mask;
+        for (planes, links, in_use) in shortcut.vectors() {
+            for listed in &mut *group {
+                let (entered, near) = constants.enter(*listed as usize % RUN, found, &planes);
+                let boxes = if ANY { links } else { near & !link_mask | links };
+                // SAFETY: these are the boxes of the ray's shortcut.
+                unsafe { Stacks::push(entries, listed, entered.bits() & in_use, boxes) };
+            }
+        }
+    }
+
     #[inline(never)]
     fn node_steps<const ANY: bool, const PREFETCH: bool>(&mut self, found: &Found) {
         let Self { constants, stacks, lists: [list, ..], relay, .. } = self;
@@ -269,16 +327,7 @@ impl<'a> Stream<'a> {
             let ray = list.rays.0[i] as usize % RUN;
             // SAFETY: this list holds only links to nodes.
             let node = unsafe { &*arena.node_address(list.links.0[i]) };
-            // Distances that are not negative order as their bit patterns do, and integer
-            // comparisons are the cheaper.
-            let (mut near, mut far) = (Uint::ZERO, Float::splat(found.t.0[ray]).to_bits());
-            for (axis, [lower, upper]) in node.planes.iter().enumerate() {
-                let (scale, shift) =
-                    (constants.inverse_direction[axis].0[ray], constants.origin_over_direction[axis].0[ray]);
-                let (a, b) = (lower.mul_sub(scale, shift).to_bits(), upper.mul_sub(scale, shift).to_bits());
-                (near, far) = (near.signed_max(a.signed_min(b)), far.signed_min(a.signed_max(b)));
-            }
-            let entered = near.signed_lt(far + SLACK_ULPS);
+            let (entered, near) = constants.enter(ray, found, &node.planes);
             if ANY {
                 // SAFETY: these are the children of the node that the ray popped.
                 unsafe { Stacks::push(entries, &mut list.rays.0[i], entered.bits(), node.children) };
@@ -306,7 +355,7 @@ impl<'a> Stream<'a> {
 
     #[inline(never)]
     fn leaf_steps<const ANY: bool, const PREFETCH: bool>(&mut self, found: &mut Found) {
-        let Self { constants, stacks, lists: [_, list, _], relay, .. } = self;
+        let Self { constants, stacks, lists: [_, list, ..], relay, .. } = self;
         let (arena, len) = (self.arena, list.len.min(WINDOW));
         for i in 0..len {
             if PREFETCH {
@@ -343,7 +392,7 @@ impl<'a> Stream<'a> {
     /// The rest of a step at leaves, for the few rays that pass through a triangle ahead of them.
     #[inline(always)]
     fn keep_closest(&mut self, found: &mut Found) {
-        let Self { arena, constants, stacks, lists: [_, list, _], relay, .. } = self;
+        let Self { arena, constants, stacks, lists: [_, list, ..], relay, .. } = self;
         let mut count = 0;
         for (i, [numerator, denominator]) in relay.vectors[..list.len].iter().enumerate() {
             relay.numbers[count.min(WINDOW - 1)] = i as u32;
@@ -369,7 +418,7 @@ impl<'a> Stream<'a> {
     }
 
     fn object_steps<const ANY: bool>(&mut self, run: Run, found: &mut Found, objects: &mut Objects) {
-        let Self { stacks, lists: [.., list], .. } = self;
+        let Self { stacks, lists: [_, _, list, _], .. } = self;
         objects.visit::<ANY>(run, list, found);
         for listed in &mut list.rays.0[..list.len] {
             let ray = *listed as usize % RUN;
