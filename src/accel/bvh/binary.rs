@@ -7,7 +7,7 @@ use crate::math::Bounds;
 use crate::simd::LANES;
 
 /// The cost of a leaf, full or not, where a node costs 1.
-const LEAF_COST: f32 = 1.5;
+const LEAF_COST: f32 = 2.0;
 
 /// Below this depth only median splits are made, so that no input can make the tree much deeper.
 const MAX_HEURISTIC_DEPTH: usize = 64;
@@ -16,7 +16,7 @@ const MAX_HEURISTIC_DEPTH: usize = 64;
 const PARALLEL_REFERENCES: usize = 1024;
 
 /// So few triangles stay together.
-const UNSPLIT_TRIANGLES: usize = LANES / 4;
+const UNSPLIT_TRIANGLES: usize = LANES / 8;
 
 pub struct Tree {
     pub bounds: Bounds,

@@ -176,7 +176,7 @@ pub struct Splitter<'a> {
 impl Splitter<'_> {
     /// Splits two or more references within `bounds`, adding at most `spare` to their number.
     pub fn split(&self, mut references: Vec<Reference>, bounds: Bounds, spare: usize) -> Halves {
-        let bins = (4 + references.len() / 4).min(BINS);
+        let bins = (12 + references.len() / 2).min(BINS);
         let grid = Grid::new(Bounds::around(references.iter().map(|r| r.bounds().centre())), bins);
         let by_object = cheapest(grid, |bins| {
             for bounds in references.iter().map(Reference::bounds) {
@@ -191,7 +191,7 @@ impl Splitter<'_> {
 
         let overlap = by_object.bounds[0].intersection(by_object.bounds[1]);
         if spare > 0
-            && references.len() > LANES
+            && references.len() > LANES / 4
             && !overlap.is_empty()
             && overlap.half_area() > OVERLAP * self.root_area
         {

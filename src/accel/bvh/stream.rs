@@ -29,7 +29,7 @@ const WINDOW: usize = 224;
 const LOOKAHEAD: usize = 8;
 
 /// Smaller trees stay in the cache, where prefetching only costs time.
-const PREFETCH_BYTES: usize = 24 << 20;
+const PREFETCH_BYTES: usize = 2 << 20;
 
 /// In a list, a ray's number shares a word with the top of its stack, which lies above these bits.
 const RAY_BITS: u32 = RUN.ilog2();
