@@ -25,10 +25,18 @@ pub fn camera(
         Transform::look_at(position, target, description.up.map(|up| up.0)).map_err(Error::new)?;
     if let Some(transform) = &description.transform {
         let position = transform.0.transform_point3(position);
-        to_world = DAffine3::from_mat3_translation(rotation(transform)? * to_world.matrix3, position);
+        to_world = DAffine3::from_mat3_translation(
+            rotation(transform).map_err(|error| error.or_at(&transform.origin))? * to_world.matrix3,
+            position,
+        );
     }
 
     let aperture_radius = match (description.kind, description.aperture_radius, description.focus) {
+        (CameraKind::ThinLens, _, None)
+            if description.look_at.is_none() && description.transform.is_some() =>
+        {
+            return Err(Error::new("a thin lens without `look_at` needs `focus`"));
+        }
         (CameraKind::ThinLens, Some(radius), _) => radius.0 as f32,
         (CameraKind::ThinLens, None, _) => return Err(Error::new("a thin lens needs `aperture_radius`")),
         (CameraKind::Perspective, None, None) => 0.0,

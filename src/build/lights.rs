@@ -70,6 +70,7 @@ pub fn emitter(light: &Located<LightDescription>, spectra: &Reader) -> Result<Em
                     180.0,
                 ),
             };
+            rotation(transform).map_err(|error| error.or_at(&light.origin))?;
             if cutoff.0 > widest {
                 return Err(cutoff.origin.error(format!("the cutoff is a half-angle, of at most {widest}°")));
             }
@@ -89,7 +90,9 @@ pub fn emitter(light: &Located<LightDescription>, spectra: &Reader) -> Result<Em
                 .assets
                 .image(&file.origin.resolve(file), false)
                 .map_err(|error| error.or_at(&file.origin))?;
-            let rotation = transform.as_ref().map_or(Ok(DMat3::IDENTITY), rotation)?;
+            let rotation = transform.as_ref().map_or(Ok(DMat3::IDENTITY), |transform| {
+                rotation(transform).map_err(|error| error.or_at(&transform.origin))
+            })?;
             let spectrum = builtin::d65().clone().scaled(scale.map_or(1.0, |scale| scale.0));
             Ok(Emitter { place: Place::Map { image, rotation, rows_on_poles: *rows_on_poles }, spectrum })
         }
@@ -97,13 +100,12 @@ pub fn emitter(light: &Located<LightDescription>, spectra: &Reader) -> Result<Em
 }
 
 /// The rotation, perhaps with a mirror, of a transform that keeps angles.
-pub fn rotation(transform: &Located<Transform>) -> Result<DMat3> {
+pub fn rotation(transform: &Transform) -> Result<DMat3> {
     let linear = transform.0.matrix3 / transform.0.matrix3.z_axis.length();
     if !(linear.transpose() * linear).abs_diff_eq(DMat3::IDENTITY, 5e-3) {
         return Err(Error::new(
             "this transform must keep angles: it can turn, mirror and move, and not stretch",
-        )
-        .or_at(&transform.origin));
+        ));
     }
     // Files give matrices to a few digits, and directions need them exact.
     let side = linear.y_axis.cross(linear.z_axis).normalize();

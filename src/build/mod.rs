@@ -153,6 +153,9 @@ fn scene(
     assets: &Assets,
 ) -> Result<(Scene, Vec<Error>)> {
     let range = typed.transport.range.as_ref().map_or(Ok(VISIBLE), |range| match range.map(|end| end.0) {
+        [low, high] if low >= VISIBLE[1] || high <= VISIBLE[0] => {
+            Err(range.origin.error("the observer sees only 360 to 830 nm, so the image would be black"))
+        }
         [low, high] if 100.0 <= low && low < high && high <= 1e5 => Ok([low, high]),
         _ => Err(range.origin.error("expected two increasing wavelengths from 100 to 100000 nm")),
     })?;

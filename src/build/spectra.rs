@@ -96,6 +96,10 @@ impl Reader<'_> {
                 .and_then(|kelvin| Spectrum::Blackbody(kelvin).normalized())
                 .ok_or_else(|| Error::new("expected 100 K to 1e9 K"));
         }
+        if ["png", "jpg", "jpeg", "tga", "hdr", "exr"].contains(&&*extension(name.as_ref())) {
+            return Err(Error::new("an image is not a spectrum")
+                .help("a texture is written { type = \"image\", file = \"…\" }"));
+        }
         if !extension(name.as_ref()).is_empty() {
             return self.tabulated(self.assets.spectrum(&origin.resolve(name), None)?, None, quantity);
         }
@@ -198,7 +202,7 @@ impl Reader<'_> {
             return Err(first
                 .origin
                 .error(message)
-                .help("say which they are in the spectrum's table: `unit = \"um\"` or `unit = \"nm\"`"));
+                .help("wavelengths come first. If they do, say their unit in the spectrum's table: `unit = \"um\"` or `unit = \"nm\"`"));
         }
         let ends = if quantity == Quantity::Index { Ends::Held } else { Ends::Zero };
         Ok(Spectrum::Tabulated(rows.iter().map(|row| [row[0] * factor, row[1]]).collect(), ends))

@@ -27,6 +27,6 @@ pub fn execute(arguments: &Arguments, registry: &Registry) -> Result<String> {
     let bar = Bar::new();
     let outcome =
         experiment::run(&plan, &store, registry, &assets, &mut |label, fraction| bar.show(label, fraction))?;
-    let page = store.write("report.html", report::page(&outcome)?.as_bytes())?;
+    let page = store.write(Store::REPORT, report::page(&outcome)?.as_bytes())?;
     Ok(format!("{}\nReport: {}", report::text(&outcome), page.display()))
 }

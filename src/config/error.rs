@@ -14,12 +14,15 @@ pub struct Source {
     /// The file, or for other texts a name for them.
     pub path: PathBuf,
     pub text: String,
+    /// What the paths written in it are relative to.
+    pub folder: PathBuf,
 }
 
 impl Source {
-    /// A shared text.
+    /// A shared text, whose paths are relative to its own.
     pub fn new(path: impl Into<PathBuf>, text: impl Into<String>) -> Arc<Self> {
-        Arc::new(Self { path: path.into(), text: text.into() })
+        let path = path.into();
+        Arc::new(Self { folder: path.parent().unwrap_or(Path::new("")).into(), path, text: text.into() })
     }
 
     /// A range of the text's bytes.
@@ -47,9 +50,9 @@ impl Origin {
         Error::new(message).or_at(self)
     }
 
-    /// A path that was written here, which is relative to the file and may use backslashes.
+    /// A path that was written here, which may use backslashes.
     pub fn resolve(&self, path: &str) -> PathBuf {
-        self.source.path.parent().unwrap_or(Path::new("")).join(path.replace('\\', "/"))
+        self.source.folder.join(path.replace('\\', "/"))
     }
 }
 
@@ -189,8 +192,14 @@ impl serde::de::Error for Error {
         let expected = match expected.to_string() {
             name if name.starts_with("struct") => "a table".into(),
             name if ["u32", "u64", "usize"].contains(&&*name) => "a whole number".into(),
+            name if name == "a sequence" => "a list in [ ]".into(),
             name if name == "f64" => "a number".into(),
             name => name,
+        };
+        let found = match found {
+            serde::de::Unexpected::Map => "a table".into(),
+            serde::de::Unexpected::Seq => "a list".into(),
+            found => found.to_string(),
         };
         Self::new(format!("expected {expected}, found {found}"))
     }

@@ -165,6 +165,8 @@ impl Serialize for Node {
         match &self.value {
             Value::Bool(value) => value.serialize(serializer),
             Value::Integer(value) => value.serialize(serializer),
+            // JSON has no infinity.
+            Value::Float(value) if !value.is_finite() => serializer.collect_str(value),
             Value::Float(value) => value.serialize(serializer),
             Value::String(value) => value.serialize(serializer),
             Value::List(items) => serializer.collect_seq(items.iter()),

@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::{
-    Count, Entry, FORMAT_VERSION, Finite, Located, Node, NonNegative, Point, Positive, Result, Transform,
-    Value,
+    Count, Entry, Error, FORMAT_VERSION, Finite, Located, Node, NonNegative, Point, Positive, Result,
+    Transform, Value,
 };
 use crate::film::{Film, FilterShape};
 use crate::simd::BUNDLE_LANES;
@@ -133,7 +133,24 @@ impl Default for TransportDescription {
 pub struct IntegratorKeys {
     #[serde(rename = "type")]
     pub kind: Option<Located<String>>,
-    pub max_depth: Option<Count<{ u32::MAX / 4 }>>,
+    pub max_depth: Option<DepthLimit>,
+}
+
+/// A number of segments. `inf` stands for no limit, which is `u32::MAX`.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "f64")]
+pub struct DepthLimit(pub u32);
+
+impl TryFrom<f64> for DepthLimit {
+    type Error = String;
+    fn try_from(value: f64) -> Result<Self, String> {
+        match Count::<1_000_000_000>::try_from(value) {
+            _ if value == f64::INFINITY => Ok(Self(u32::MAX)),
+            count => {
+                count.map(|count| Self(count.0)).map_err(|message| format!("{message}; `inf` is no limit"))
+            }
+        }
+    }
 }
 
 impl IntegratorKeys {
@@ -212,6 +229,17 @@ pub fn apply(scene: &mut Node, overrides: &[Entry]) -> Result<()> {
             && change.node.as_str() != old.get("type").map_or(Some(default), Node::as_str)
         {
             scene.set(section, &change.key_origin, old.filtered(|key| shared.contains(&key)))?;
+        }
+    }
+    for entry in &overrides {
+        let ["materials", name, _, ..] = entry.key.split('.').collect::<Vec<_>>()[..] else { continue };
+        let known =
+            scene.get("materials").map_or(&[][..], Node::entries).iter().map(|material| &material.key);
+        let defines = |other: &Entry| {
+            [format!("materials.{name}"), format!("materials.{name}.type")].contains(&other.key)
+        };
+        if !known.clone().any(|known| known == name) && !overrides.iter().any(defines) {
+            return Err(Error::unknown("material", name, known).or_at(&entry.key_origin));
         }
     }
     overrides.into_iter().try_for_each(|entry| scene.set(&entry.key, &entry.key_origin, entry.node))

@@ -1,6 +1,6 @@
 //! From an experiment file to the list of what to render.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
 use crate::build::{Registry, Setup};
@@ -86,10 +86,14 @@ impl Plan {
             for variant in &variants {
                 let mut description = scene.clone();
                 apply(&mut description, &[&set[..], variant].concat())?;
-                let converged = converged(&description)?;
-                let number = *known_images.entry((index, converged.to_string())).or_insert(references.len());
+                let source = reference_source(&reference, converged(&description)?, &budgets)?;
+                let image = match &source {
+                    ReferenceSource::File(_) => converged(&description)?.to_string(),
+                    ReferenceSource::Render { description, .. } => description.to_string(),
+                };
+                let number = *known_images.entry((index, image)).or_insert(references.len());
                 if number == references.len() {
-                    references.push(reference_source(&reference, converged, &budgets)?);
+                    references.push(source);
                 }
                 let values = variant.iter().map(|entry| entry.node.clone()).collect();
                 cases.push(Case {
@@ -125,13 +129,19 @@ impl Plan {
         let mut sizes = Vec::new();
         for reference in &self.references {
             sizes.push(match reference {
-                ReferenceSource::File(file) => (
-                    assets
+                ReferenceSource::File(file) => {
+                    let (picture, settings) = assets
                         .picture(&file.origin.resolve(file))
-                        .map_err(|error| error.or_at(&file.origin))?
-                        .size,
-                    &file.origin,
-                ),
+                        .map_err(|error| error.or_at(&file.origin))?;
+                    if let Some(seed) =
+                        settings["sampler"]["seed"].as_u64().filter(|seed| (1..=self.seeds).contains(seed))
+                    {
+                        let message =
+                            format!("this reference has seed {seed}, so it shares its noise with a run");
+                        return Err(file.origin.error(message).help("render it with --seed 0"));
+                    }
+                    (picture.size, &file.origin)
+                }
                 ReferenceSource::Render { description, .. } => {
                     (build(description)?, &self.description.origin)
                 }
@@ -185,6 +195,12 @@ fn variants(sweep: &[Entry], most: usize, origin: &Origin) -> Result<Vec<Vec<Ent
     if let Some(entry) = sweep.iter().find(|entry| entry.node.items().is_empty()) {
         return Err(entry.node.origin.error("expected a list of the values to try"));
     }
+    for entry in sweep {
+        let mut seen = HashSet::new();
+        if let Some(again) = entry.node.items().iter().find(|value| !seen.insert(value.to_string())) {
+            return Err(again.origin.error("this value is listed twice"));
+        }
+    }
     if sweep.iter().fold(1_usize, |count, entry| count.saturating_mul(entry.node.items().len())) > most {
         return Err(sweep
             .first()
@@ -215,12 +231,13 @@ fn variant_name(variant: &[Entry]) -> String {
     }
 }
 
-/// A description less whatever changes only the noise. Variants share a reference if they agree in this.
+/// A description less whatever changes only the noise or a PNG. Variants share a reference if they agree in this.
 fn converged(description: &Node) -> Result<Node> {
     let mut converged = description.without(&["sampler", "integrator", "transport"]);
     let origin = &description.origin;
     let section = |name| description.get(name).cloned().unwrap_or_else(|| origin.table([]));
     converged.set("integrator", origin, section("integrator").filtered(|key| key == "max_depth"))?;
+    converged.set("film", origin, section("film").without(&["exposure", "tone_map"]))?;
     converged.set("transport", origin, section("transport").without(&["wavelengths"]))?;
     Ok(converged)
 }

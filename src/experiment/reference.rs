@@ -28,7 +28,7 @@ impl Reference {
         let (description, spp) = match &plan.references[case.reference] {
             ReferenceSource::File(file) => {
                 return Ok(Self {
-                    yardstick: Yardstick::new(assets.picture(&file.origin.resolve(file))?),
+                    yardstick: Yardstick::new(assets.picture(&file.origin.resolve(file))?.0),
                     floor: None,
                 });
             }

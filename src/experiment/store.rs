@@ -14,6 +14,9 @@ use crate::simd::INSTRUCTION_SET;
 /// The version of the layout of a folder of results.
 const STORE_VERSION: u32 = 1;
 const MANIFEST: &str = "manifest.json";
+const RESULTS: &str = "results.csv";
+const SUMMARY: &str = "summary.csv";
+const IMAGES: &str = "images";
 
 /// A folder that holds the results of one experiment.
 pub struct Store {
@@ -21,25 +24,12 @@ pub struct Store {
 }
 
 impl Store {
-    /// Takes a folder that is new, empty, or holds an earlier run of this experiment, and writes the manifest.
+    /// The name of the report.
+    pub const REPORT: &str = "report.html";
+
+    /// Takes a folder that is new, empty, or holds results of abbe's, and writes the manifest. Results
+    /// of other inputs are first moved to a folder of their own within it.
     pub fn create(folder: &Path, plan: &Plan, assets: &Assets) -> Result<Self> {
-        let failed = |error: std::io::Error| Error::in_file(folder, error);
-        std::fs::create_dir_all(folder).map_err(failed)?;
-        let earlier = std::fs::read(folder.join(MANIFEST))
-            .ok()
-            .and_then(|bytes| serde_json::from_slice::<serde_json::Value>(&bytes).ok());
-        let refusal = match earlier.filter(|manifest| manifest["abbe"].is_string()) {
-            Some(manifest) if manifest["title"] != *plan.title => {
-                Some(format!("it holds the results of another experiment, {}", manifest["title"]))
-            }
-            None if folder.read_dir().map_err(failed)?.next().is_some() => {
-                Some("it holds files that abbe did not write".into())
-            }
-            _ => None,
-        };
-        if let Some(refusal) = refusal {
-            return Err(Error::in_file(folder, refusal).help("choose another folder with -o"));
-        }
         let inputs: serde_json::Map<_, _> = assets
             .hashes()
             .into_iter()
@@ -54,10 +44,34 @@ impl Store {
             "experiment": plan.description,
             "inputs": inputs,
         });
-        let store = Self { folder: folder.into() };
+        let (store, failed) =
+            (Self { folder: folder.into() }, |error: std::io::Error| Error::in_file(folder, error));
+        std::fs::create_dir_all(folder).map_err(failed)?;
+        let earlier = std::fs::read(folder.join(MANIFEST))
+            .ok()
+            .and_then(|bytes| serde_json::from_slice::<serde_json::Value>(&bytes).ok());
+        match earlier.filter(|earlier| earlier["abbe"].is_string()) {
+            Some(earlier) if earlier != manifest => store.set_aside().map_err(failed)?,
+            None if folder.read_dir().map_err(failed)?.next().is_some() => {
+                return Err(Error::in_file(folder, "it holds files that abbe did not write")
+                    .help("choose another folder with -o"));
+            }
+            _ => {}
+        }
         store.write(MANIFEST, format!("{manifest:#}\n").as_bytes())?;
-        std::fs::create_dir_all(folder.join("images")).map_err(failed)?;
+        std::fs::create_dir_all(folder.join(IMAGES)).map_err(failed)?;
         Ok(store)
+    }
+
+    fn set_aside(&self) -> std::io::Result<()> {
+        let mut names = (1..).map(|number| self.folder.join(format!("earlier-{number}")));
+        let aside = names.find(|name| !name.exists()).expect("some number is free");
+        std::fs::create_dir(&aside)?;
+        let mut present = [IMAGES, RESULTS, SUMMARY, Self::REPORT]
+            .into_iter()
+            .filter(|name| self.folder.join(name).exists());
+        present.try_for_each(|name| std::fs::rename(self.folder.join(name), aside.join(name)))?;
+        std::fs::copy(self.folder.join(MANIFEST), aside.join(MANIFEST)).map(drop)
     }
 
     /// Writes a file in the folder, and returns its path.
@@ -67,7 +81,7 @@ impl Store {
     }
 
     pub(super) fn write_image(&self, name: &str, rendered: &Rendered, setup: &Setup) -> Result<()> {
-        ImageFormat::Exr.write(&self.folder.join("images").join(name), rendered, setup)
+        ImageFormat::Exr.write(&self.folder.join(IMAGES).join(name), rendered, setup)
     }
 
     /// Writes a row for each run, and a row for each case at each budget.
@@ -75,7 +89,7 @@ impl Store {
         let heading = |names: &[&str]| {
             let keys = plan.swept_keys.iter().map(|key| text_cell(key));
             vec![
-                ["scene", "variant"]
+                ["scene", "variant", "budget"]
                     .iter()
                     .chain(names)
                     .map(|name| name.to_string())
@@ -97,9 +111,12 @@ impl Store {
             "reference_variance",
             "exposure",
         ]);
-        for series in all {
+        for (series, rung) in
+            all.iter().flat_map(|series| series.rungs.iter().map(move |rung| (series, rung)))
+        {
             let row = |numbers: &[Option<f64>]| {
-                let names = [&series.case.scene, &series.case.variant].map(|name| text_cell(name));
+                let names = [&series.case.scene, &series.case.variant, &rung.budget.to_string()]
+                    .map(|name| text_cell(name));
                 let numbers =
                     numbers.iter().map(|number| number.map_or(String::new(), |number| number.to_string()));
                 names
@@ -108,32 +125,26 @@ impl Store {
                     .chain(series.case.values.iter().map(|value| text_cell(&value.to_string())))
                     .collect()
             };
-            for rung in &series.rungs {
-                results.extend(rung.runs.iter().map(|run| {
-                    let errors = run.errors;
-                    row(&[
-                        run.spp.into(),
-                        run.seed as f64,
-                        run.seconds,
-                        errors.mse,
-                        errors.relmse,
-                        errors.trimmed_relmse,
-                        run.rays as f64,
-                    ]
-                    .map(Some))
-                }));
-                let means = [rung.spp, rung.seconds, rung.mse, rung.relmse.mean].map(Some);
-                let spread =
-                    [rung.relmse.margin, Some(rung.trimmed_relmse), rung.variance, rung.efficiency()];
-                summary.push(row(&[
-                    &means[..],
-                    &spread,
-                    &[series.slope(), series.floor, Some(series.exposure)],
+            results.extend(rung.runs.iter().map(|run| {
+                let errors = run.errors;
+                row(&[
+                    run.spp.into(),
+                    run.seed as f64,
+                    run.seconds,
+                    errors.mse,
+                    errors.relmse,
+                    errors.trimmed_relmse,
+                    run.rays as f64,
                 ]
-                .concat()));
-            }
+                .map(Some))
+            }));
+            let means = [rung.spp, rung.seconds, rung.mse, rung.relmse.mean].map(Some);
+            let spread = [rung.relmse.margin, Some(rung.trimmed_relmse), rung.variance, rung.efficiency()];
+            summary.push(row(
+                &[&means[..], &spread, &[series.slope(), series.floor, Some(series.exposure)]].concat()
+            ));
         }
-        for (name, rows) in [("results.csv", results), ("summary.csv", summary)] {
+        for (name, rows) in [(RESULTS, results), (SUMMARY, summary)] {
             let mut writer = csv::Writer::from_writer(Vec::new());
             rows.iter().try_for_each(|row| writer.write_record(row)).map_err(Error::new)?;
             self.write(name, &writer.into_inner().map_err(Error::new)?)?;
@@ -153,9 +164,5 @@ pub(super) fn image_name(number: usize, label: &str, budget: Budget) -> String {
     let words: Vec<&str> =
         label.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
     let words = words.join("-");
-    let budget = match budget {
-        Budget::Samples(spp) => format!("{spp}spp"),
-        Budget::Seconds(seconds) => format!("{seconds:?}s"),
-    };
     format!("{number:03}-{}-{budget}.exr", &words[words.len().saturating_sub(100)..])
 }

@@ -81,8 +81,8 @@ impl Assets {
         cached(&self.images, (path.into(), linear), || images::texture(path, &self.bytes(path)?, linear))
     }
 
-    /// The red, green and blue of an EXR file, as they are.
-    pub fn picture(&self, path: &Path) -> Result<Picture> {
+    /// The red, green and blue of an EXR file, as they are, and the settings if abbe made it.
+    pub fn picture(&self, path: &Path) -> Result<(Picture, serde_json::Value)> {
         images::exr(path, &self.bytes(path)?)
     }
 

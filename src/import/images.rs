@@ -1,7 +1,7 @@
 use std::io::Cursor;
 use std::path::Path;
 
-use exr::prelude::{ReadChannels, ReadLayers};
+use exr::prelude::{AttributeValue, ReadChannels, ReadLayers, Text};
 use image::{ColorType, ImageFormat, ImageReader};
 
 use crate::config::{Error, Result};
@@ -13,7 +13,7 @@ pub fn texture(path: &Path, bytes: &[u8], linear: bool) -> Result<Image> {
     // Colours outside the sRGB gamut have negative components, which no spectrum here can match.
     let in_gamut = |values: Vec<f32>| values.into_iter().map(|value| value.max(0.0)).collect();
     if super::extension(path) == "exr" {
-        let picture = exr(path, bytes)?;
+        let (picture, _) = exr(path, bytes)?;
         return Ok(Image::from_floats(picture.size, in_gamut(picture.pixels.into_flattened())));
     }
     let failed = |error: &dyn std::fmt::Display| Error::in_file(path, error);
@@ -49,7 +49,7 @@ fn check_size(path: &Path, [width, height]: [usize; 2]) -> Result<()> {
     Ok(())
 }
 
-pub fn exr(path: &Path, bytes: &[u8]) -> Result<Picture> {
+pub fn exr(path: &Path, bytes: &[u8]) -> Result<(Picture, serde_json::Value)> {
     let failed = |error| Error::in_file(path, error);
     for header in exr::meta::MetaData::read_from_buffered(bytes, false).map_err(failed)?.headers {
         check_size(path, [header.layer_size.0, header.layer_size.1])?;
@@ -69,5 +69,9 @@ pub fn exr(path: &Path, bytes: &[u8]) -> Result<Picture> {
         let (x, y) = (index % layer.size.0, index / layer.size.0);
         return Err(Error::in_file(path, format!("the pixel at {x},{y} is infinite or NaN")));
     }
-    Ok(Picture { size: [layer.size.0 as u32, layer.size.1 as u32], pixels })
+    let settings = match layer.attributes.other.get(&Text::from(super::SETTINGS_ATTRIBUTE)) {
+        Some(AttributeValue::Text(text)) => serde_json::from_slice(text.as_slice()).unwrap_or_default(),
+        _ => serde_json::Value::Null,
+    };
+    Ok((Picture { size: [layer.size.0 as u32, layer.size.1 as u32], pixels }, settings))
 }

@@ -16,6 +16,9 @@ pub use assets::Assets;
 pub use self::toml::{parse_override, parse_toml};
 use crate::config::{Error, Node, Result, Source};
 
+/// The attribute of an EXR file that has, as JSON, the settings with which abbe rendered it.
+pub const SETTINGS_ATTRIBUTE: &str = "abbe";
+
 /// The extension of a path, in lower case.
 pub fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()

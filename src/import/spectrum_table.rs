@@ -55,15 +55,12 @@ fn rows(source: &Arc<Source>) -> Vec<Row> {
 
 pub fn parse(source: &Arc<Source>, column: Option<&Located<String>>) -> Result<Vec<Located<[f64; 2]>>> {
     let rows = rows(source);
-    let is_title = |row: &&Row| {
-        row.cells.len() < 2 || number(&row.cells[0]).is_none() && number(&row.cells[1]).is_none()
-    };
-    let mut first = rows.iter().take_while(is_title).count();
-    // A title may have a number beside it, as "Integration time, 100" does. A mistyped wavelength has digits.
-    first += rows[first..]
-        .iter()
-        .take_while(|row| is_title(row) || row.cells[0].starts_with(char::is_alphabetic))
-        .count();
+    // A title may have a number beside it, as "Integration time, 100" does, but not the last one: that
+    // could be a damaged row of data.
+    let is_data = |row: &Row| row.cells.len() > 1 && number(&row.cells[0]).is_some();
+    let is_heading = |row: &Row| row.cells.get(1).is_none_or(|cell| number(cell).is_none());
+    let first = rows.iter().position(is_data).unwrap_or(rows.len());
+    let first = rows[..first].iter().rposition(is_heading).map_or(0, |heading| heading + 1);
     let (titles, data) = rows.split_at(first);
     let Some(width) = data.iter().map(|row| row.cells.len()).max() else {
         return Err(Error::in_file(&source.path, "found no rows of a wavelength and a value"));

@@ -15,7 +15,7 @@ use crate::build::Setup;
 use crate::config::scene::ToneMap;
 use crate::config::{Error, Node, Result};
 use crate::film::Picture;
-use crate::import::extension;
+use crate::import::{SETTINGS_ATTRIBUTE, extension};
 use crate::spectrum::colour::encode_srgb;
 
 /// A kind of image file.
@@ -68,9 +68,10 @@ fn settings(rendered: &Rendered, setup: &Setup) -> serde_json::Value {
 fn encode_exr(picture: &Picture, settings: &str) -> Result<Vec<u8>> {
     let mut attributes =
         LayerAttributes { software_name: Text::new_or_none(crate::NAME_AND_VERSION), ..Default::default() };
-    attributes
-        .other
-        .insert("abbe".into(), AttributeValue::Text(Text::from_slice_unchecked(settings.as_bytes())));
+    attributes.other.insert(
+        SETTINGS_ATTRIBUTE.into(),
+        AttributeValue::Text(Text::from_slice_unchecked(settings.as_bytes())),
+    );
     let [width, height] = picture.size.map(|side| side as usize);
     let channels = SpecificChannels::rgb(|Vec2(x, y): Vec2<usize>| {
         <(f32, f32, f32)>::from(picture.pixels[y * width + x])

@@ -38,6 +38,15 @@ pub enum Budget {
     Seconds(f64),
 }
 
+impl std::fmt::Display for Budget {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Samples(spp) => write!(f, "{spp}spp"),
+            Self::Seconds(seconds) => write!(f, "{seconds:?}s"),
+        }
+    }
+}
+
 /// How far a render has come.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Progress {
@@ -86,8 +95,8 @@ impl<'a> Render<'a> {
         self.run_observed(|_| ControlFlow::Continue(()))
     }
 
-    /// As [`Self::run`], calling `observe` after each pass. If that breaks before the end, the render
-    /// saves a checkpoint and fails.
+    /// As [`Self::run`], calling `observe` after each pass. If that breaks before the end, a timed render
+    /// gives the image so far, and any other saves a checkpoint and fails.
     pub fn run_observed(&self, mut observe: impl FnMut(&Progress) -> ControlFlow<()>) -> Result<Rendered> {
         let (start, scene) = (Instant::now(), &self.setup.scene);
         let (last_sample, round, paths_per_pass, checkpoints) = match self.budget {
@@ -121,7 +130,7 @@ impl<'a> Render<'a> {
             progress.seconds = earlier_seconds + start.elapsed().as_secs_f64();
 
             let is_interrupted = observe(&progress).is_break();
-            let is_out_of_time = matches!(self.budget, Budget::Seconds(limit) if 1.5 * progress.seconds - 0.5 * before >= limit);
+            let is_out_of_time = matches!(self.budget, Budget::Seconds(limit) if is_interrupted || 1.5 * progress.seconds - 0.5 * before >= limit);
             if is_out_of_time || progress.spp == last_sample {
                 break;
             }

@@ -42,8 +42,7 @@ pub fn findings(scene: &[Series]) -> Vec<String> {
             "These variants converge to different images, and each is measured against its own reference."
                 .into(),
         );
-    }
-    if let [best, second, ..] = ranked[..] {
+    } else if let [best, second, ..] = ranked[..] {
         let (name, least, next) = (&best.case.variant, best.last().relmse, second.last().relmse);
         let verdict = match least.margin.zip(next.margin) {
             None => "With one seed, that may be chance.".into(),

@@ -21,7 +21,7 @@ fn variable(wavelength: Float) -> Float {
 }
 
 impl Sigmoid {
-    /// An unbounded colour is fitted at this fraction of its greatest component, where fits are smooth.
+    /// An unbounded colour is divided by this times its greatest component, so that its fit is smooth.
     pub const HEADROOM: f32 = 2.0;
 
     /// The value at wavelengths.

@@ -30,15 +30,8 @@ fn render_writes_the_image_its_settings_and_statistics() {
         "film.resolution=[20, 10]",
     ];
     let expected = render(&load(&folder.path().join("s.toml"), &overrides).unwrap());
-    assert_eq!(Assets::default().picture(&folder.path().join("a.exr")).unwrap(), expected);
-
-    let header = &exr::meta::MetaData::read_from_file(folder.path().join("a.exr"), true).unwrap().headers[0];
-    let exr::prelude::AttributeValue::Text(settings) =
-        &header.own_attributes.other[&exr::prelude::Text::from("abbe")]
-    else {
-        panic!("no settings")
-    };
-    let settings: Value = serde_json::from_slice(settings.as_slice()).unwrap();
+    let (picture, settings) = Assets::default().picture(&folder.path().join("a.exr")).unwrap();
+    assert_eq!(picture, expected);
     assert!(settings["sampler"]["seed"] == 4 && settings["integrator"]["type"] == "naive");
 
     let stats: Value = serde_json::from_slice(&std::fs::read(folder.path().join("a.json")).unwrap()).unwrap();

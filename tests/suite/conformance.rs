@@ -25,7 +25,7 @@ fn path_converges_to_mitsubas_images() {
         // Dispersed caustics of a thin light are by far the noisiest.
         let spp = if name == "prism" { "sampler.spp=8192" } else { "sampler.spp=1024" };
         let ours = render(&load(&file("xml"), &["sampler.type=sobol", spp]).unwrap());
-        let theirs = Assets::default().picture(&file("exr")).unwrap();
+        let theirs = Assets::default().picture(&file("exr")).unwrap().0;
         assert_flat(mean_xyz(&ours) / mean_xyz(&theirs), 1.0, 0.006, name);
         let floor = 0.05 * mean_xyz(&theirs);
         for (ours, theirs) in blocks(&ours).into_iter().zip(blocks(&theirs)) {

@@ -52,6 +52,12 @@ fn mistakes_in_toml() {
 fn mistakes_in_overrides() {
     let scene = [("s.toml", "shapes = [{ type = 'cube' }]")];
     check(&scene, &["film.fliter=box"], &["--set", "film.fliter=box", "did you mean `filter`?"]);
+    check(
+        &[("s.toml", "materials.flint.type = 'dielectric'")],
+        &["materials.flnt.ior=2"],
+        &["did you mean `flint`?"],
+    );
+    check(&scene, &["integrator.max_depth=-1"], &["`inf` is no limit"]);
     check(&scene, &["shapes.1.flip=true"], &["is a list of 1"]);
     check(&scene, &["film.resolution=[1, 2"], &["--set", "unclosed array"]);
 }
@@ -94,5 +100,6 @@ fn mistakes_in_meshes_and_tables() {
     let scene = ("s.toml", "lights = [{ type = 'constant', radiance = 'l.csv' }]");
     check(&[scene, ("l.csv", "nm,power\n400,1\n5OO,2\n")], &[], &["l.csv:3:", "`5OO`"]);
     check(&[scene, ("l.csv", "400,1\n500,2\n500,3\n")], &[], &["l.csv:3:", "two values"]);
+    check(&[scene, ("l.csv", "nm,power\nn/a,1\n500,2\n600,2\n")], &[], &["l.csv:2:", "`n/a`"]);
     check(&[scene, ("l.csv", "400,1\n500,-2\n")], &[], &["l.csv:2:", "negative"]);
 }

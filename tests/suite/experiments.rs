@@ -65,8 +65,10 @@ fn budgets_in_seconds_and_a_reference_file() {
     abbe(folder.path(), "render floor.toml -o reference.exr").success();
     abbe(folder.path(), "run e.toml").success();
     assert!(rows(&folder.path().join("results/e/results.csv"))[0]["spp"].parse::<u32>().unwrap() > 0);
-    abbe(folder.path(), "render floor.toml -o reference.exr --resolution 9x9").success();
-    abbe(folder.path(), "run e.toml").code(1);
+    for unfit in ["--resolution 9x9", "--seed 1"] {
+        abbe(folder.path(), &format!("render floor.toml -o reference.exr {unfit}")).success();
+        abbe(folder.path(), "run e.toml").code(1);
+    }
 }
 
 #[test]
@@ -84,6 +86,17 @@ fn a_folder_of_other_files_is_left_alone() {
     let folder = experiment("spp = [1]\nseeds = 1");
     abbe(folder.path(), "run e.toml -o .").code(1);
     assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 2);
+}
+
+#[test]
+fn results_of_other_inputs_are_set_aside() {
+    let folder = experiment("spp = [1]\nseeds = 1");
+    (0..2).for_each(|_| drop(abbe(folder.path(), "run e.toml -o out").success()));
+    std::fs::write(folder.path().join("e.toml"), "scenes = ['floor.toml']\nspp = [2]\nseeds = 1").unwrap();
+    abbe(folder.path(), "run e.toml -o out").success();
+    let budgets = ["out", "out/earlier-1"]
+        .map(|name| rows(&folder.path().join(name).join("results.csv"))[0]["budget"].clone());
+    assert!(budgets == ["2spp", "1spp"] && !folder.path().join("out/earlier-2").exists());
 }
 
 #[test]

@@ -113,15 +113,18 @@ fn images_lie_on_surfaces_as_each_format_says() {
     let lit = "<sensor type='perspective'><float name='fov' value='90'/>
         <transform name='to_world'><lookat origin='0 0 1' target='0 0 0' up='0 1 0'/></transform>
         <film type='hdrfilm'><integer name='width' value='2'/><integer name='height' value='2'/><rfilter type='box'/></film></sensor>
-        <emitter type='constant'/><include filename='shape.xml'/>";
+        <emitter type='constant'/><include filename='parts/shape.xml'/>";
     let shape = "<shape type='rectangle'><bsdf type='diffuse'><texture type='bitmap' name='reflectance'>
         <string name='filename' value='$image.png'/><string name='filter_type' value='nearest'/></texture></bsdf></shape>";
     let xml = format!("<scene version='3.0.0'><default name='image' value='corner'/>{lit}</scene>");
     let toml = "film = { resolution = [2, 2], filter = 'box' }\ncamera = { position = [0, 0, 1], look_at = [0, 0, 0], fov = 90 }
         lights = [{ type = 'constant', radiance = 'D65' }]
         shapes = [{ type = 'rectangle', material = { type = 'diffuse', reflectance = { type = 'image', file = 'corner.png', interpolation = 'nearest' } } }]";
-    let folder =
-        folder(&[("a.xml", xml.as_bytes()), ("shape.xml", shape.as_bytes()), ("a.toml", toml.as_bytes())]);
+    let folder = folder(&[
+        ("a.xml", xml.as_bytes()),
+        ("parts/shape.xml", shape.as_bytes()),
+        ("a.toml", toml.as_bytes()),
+    ]);
     let corner = image::RgbImage::from_fn(2, 2, |x, y| {
         image::Rgb(if (x, y) == (0, 0) { [188, 124, 63] } else { [0; 3] })
     });

@@ -18,7 +18,10 @@ pub fn repository(path: &str) -> PathBuf {
 /// A temporary folder with these files.
 pub fn folder(files: &[(&str, &[u8])]) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
-    files.iter().for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
+    for (path, bytes) in files.iter().map(|(name, bytes)| (folder.path().join(name), bytes)) {
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, bytes).unwrap();
+    }
     folder
 }
 

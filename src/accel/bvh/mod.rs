@@ -1,7 +1,8 @@
 //! A bounding volume hierarchy as wide as the native vector.
 //!
 //! `binary` builds a tree by the surface area heuristic, `collapse` widens it into the `layout` that
-//! `stream` and `packet` traverse, and `objects` handles quadrics and instances for both.
+//! `stream` and `packet` traverse, and `objects` handles quadrics and instances for both. A
+//! `shortcut` spares rays of the stream that start together their first steps.
 //!
 //! Boxes cull conservatively and every kernel shares one triangle test, so the hits do not depend on
 //! the tree or on the kernel.

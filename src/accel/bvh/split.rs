@@ -176,7 +176,10 @@ pub struct Splitter<'a> {
 impl Splitter<'_> {
     /// Splits two or more references within `bounds`, adding at most `spare` to their number.
     pub fn split(&self, mut references: Vec<Reference>, bounds: Bounds, spare: usize) -> Halves {
-        let bins = (12 + references.len() / 2).min(BINS);
+        if references.len() == 2 {
+            return halve(references, bounds);
+        }
+        let bins = (12 + references.len() / 2).min(2 * references.len()).min(BINS);
         let grid = Grid::new(Bounds::around(references.iter().map(|r| r.bounds().centre())), bins);
         let by_object = cheapest(grid, |bins| {
             for bounds in references.iter().map(Reference::bounds) {

@@ -3,6 +3,9 @@ use std::sync::Arc;
 use glam::{DAffine3, DQuat, DVec3, Vec3};
 
 use super::Bvh;
+use super::packet::Packet;
+use super::run::Run;
+use super::shortcut::{GROUP, Shortcut};
 use crate::accel::{Hits, RayBatch};
 use crate::geometry::{FIRST_QUADRIC, Geometry, Mesh, NONE, Quadric, QuadricKind};
 use crate::math::{Ray, Vector, warp};
@@ -31,7 +34,9 @@ fn trace(bvh: &Bvh, rays: &RayBatch) -> Hits {
     let (mut tracer, mut hits, mut blocked) = (bvh.tracer(), Hits::default(), Vec::new());
     tracer.closest(rays, &mut hits);
     tracer.any(rays, &mut blocked);
-    assert!(blocked.iter().copied().eq(hits.primitive.iter().map(|&primitive| primitive != NONE)));
+    assert_eq!(blocked.len(), hits.primitive.len());
+    let differing = (0..blocked.len()).find(|&i| blocked[i] != (hits.primitive[i] != NONE));
+    assert_eq!(differing.map(|i| (i, blocked[i], hits.t[i])), None);
     hits
 }
 
@@ -152,7 +157,7 @@ fn assortment(to_world: DAffine3) -> Bvh {
 #[test]
 fn packets_give_the_bits_of_the_stream() {
     let (bvh, mut random) = (assortment(DAffine3::IDENTITY), Random::new(5));
-    let (mut packets, mut shuffled) = (RayBatch::default(), RayBatch::default());
+    let mut packets = RayBatch::default();
     for packet in 0..400 {
         let [origin, target] = [if packet % 2 == 0 { 1.0 } else { 30.0 }, 1.0]
             .map(|reach| Vector::splat(point(&mut random).lane(0) * reach));
@@ -163,20 +168,38 @@ fn packets_give_the_bits_of_the_stream() {
                 .push(Mask::ALL, &Ray { t_min: random.draw::<1>()[0] * 0.1, ..Ray::new(origin, direction) });
         }
     }
-    let order = |i: usize| i * 257 % packets.len();
-    (0..packets.len()).step_by(LANES).for_each(|first| {
-        shuffled.push(Mask::ALL, &packets.gather(Uint::from_fn(|lane| order(first + lane) as u32)))
-    });
-    let accepted = (0..400)
-        .filter(|i| super::packet::Packet::new(&bvh).accepts(super::run::Run::at(&packets, 256 * i, 256)));
-    assert!(accepted.count() > 300);
+    let is_packet = |i: &usize| Packet::new(&bvh).accepts(Run::at(&packets, 256 * i, 256));
+    assert!((0..400).filter(is_packet).count() > 300);
+    assert_order_does_not_matter(&bvh, &packets);
+}
 
-    let (coherent, incoherent) = (trace(&bvh, &packets), trace(&bvh, &shuffled));
+#[test]
+fn shortcuts_give_the_bits_of_the_whole_descent() {
+    let (bvh, mut random, mut rays) = (assortment(DAffine3::IDENTITY), Random::new(8), RayBatch::default());
+    for group in 0..3200 {
+        let [origin, heading] = [(); 2].map(|()| Vector::splat(point(&mut random).lane(0)));
+        let (scatter, spread) = ([1e-4, 0.02][group % 2], [0.01, 0.3, 9.0][group % 3]);
+        for _ in 0..GROUP / LANES {
+            let ray = Ray::new(point(&mut random) * scatter + origin, point(&mut random) * spread + heading);
+            rays.push(Mask::ALL, &Ray { t_max: random.draw::<1>()[0] * 2.0, ..ray });
+        }
+    }
+    let has_shortcut =
+        |i: &usize| Shortcut::new().find(bvh.arena.view(), bvh.roots[0], Run::at(&rays, GROUP * i, GROUP), 0);
+    assert!((0..3200).filter(has_shortcut).count() > 2000);
+    assert_order_does_not_matter(&bvh, &rays);
+}
+
+/// Traces rays as they are, and in an order that leaves them no coherence.
+fn assert_order_does_not_matter(bvh: &Bvh, rays: &RayBatch) {
+    let order = |i: usize| i * 257 % rays.len();
+    let shuffled = batch(rays.len(), |first| rays.gather(Uint::from_fn(|lane| order(first + lane) as u32)));
+    let (coherent, incoherent) = (trace(bvh, rays), trace(bvh, &shuffled));
     assert!(
         coherent.instance.iter().any(|&instance| instance != NONE)
             && coherent.primitive.contains(&FIRST_QUADRIC)
     );
-    for i in 0..packets.len() {
+    for i in 0..rays.len() {
         let hit = |hits: &Hits, i: usize| (hits.t[i], hits.primitive[i], hits.instance[i]);
         assert_eq!(hit(&incoherent, i), hit(&coherent, order(i)));
     }

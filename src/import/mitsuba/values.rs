@@ -1,7 +1,10 @@
 //! Mitsuba's numbers, vectors and transforms.
 
+use glam::DVec3;
+
 use super::xml::Element;
-use crate::config::{Error, Located, Node, Result};
+use crate::config::{Error, Located, Node, Point, Result};
+use crate::math::{Frame, Vector};
 
 /// The numbers of an attribute, separated by commas, colons or spaces.
 pub fn numbers(text: &Located<String>) -> Result<Vec<f64>> {
@@ -67,12 +70,20 @@ fn step(element: &Element) -> Result<Node> {
         }
         "lookat" => {
             element.allow(&["origin", "target", "up"])?;
-            let ends = [
-                ("position", triple(element.required("origin")?)?),
-                ("target", triple(element.required("target")?)?),
-            ];
-            let up = element.attribute("up").map(triple).transpose()?;
-            ("look_at", origin.table(ends.into_iter().chain(up.map(|up| ("up", up)))))
+            let (position, target) =
+                (triple(element.required("origin")?)?, triple(element.required("target")?)?);
+            let up = match element.attribute("up") {
+                Some(up) => triple(up)?,
+                // Mitsuba takes the tangent of the frame around the line of sight.
+                None => {
+                    let forward =
+                        (target.parse::<Point>()?.0 - position.parse::<Point>()?.0).normalize_or(DVec3::Z);
+                    origin.numbers(
+                        Frame::around(Vector::splat(forward.as_vec3())).tangent.lane(0).as_dvec3().to_array(),
+                    )
+                }
+            };
+            ("look_at", origin.table([("position", position), ("target", target), ("up", up)]))
         }
         "matrix" => {
             let entries = match numbers(element.required("value")?)?[..] {

@@ -37,11 +37,14 @@ impl Element {
 }
 
 pub fn read(path: &Path, assets: &Assets) -> Result<Element> {
-    Reader { assets, parameters: BTreeMap::new(), open_files: Vec::new(), includes: 0 }.file(path, 0)
+    let folder = path.parent().unwrap_or(path);
+    Reader { assets, folder, parameters: BTreeMap::new(), open_files: Vec::new(), includes: 0 }.file(path, 0)
 }
 
 struct Reader<'a> {
     assets: &'a Assets,
+    /// That of the outermost file, to which Mitsuba relates the paths in included files too.
+    folder: &'a Path,
     parameters: BTreeMap<String, String>,
     open_files: Vec<PathBuf>,
     includes: usize,
@@ -49,7 +52,8 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn file(&mut self, path: &Path, depth: usize) -> Result<Element> {
-        let source = self.assets.text(path)?;
+        let text = self.assets.text(path)?.text.clone();
+        let source = Arc::new(Source { path: path.into(), text, folder: self.folder.into() });
         let identity = path.canonicalize().map_err(|error| Error::in_file(path, error))?;
         self.includes += 1;
         if self.open_files.contains(&identity) {
