@@ -228,7 +228,7 @@ impl<'a> Stream<'a> {
                     self.leaf_steps::<ANY, false>(found)
                 }
                 self.pop::<LEAVES>();
-            } else {
+            } else if started >= run.len {
                 return;
             }
         }

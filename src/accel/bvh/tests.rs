@@ -190,6 +190,17 @@ fn shortcuts_give_the_bits_of_the_whole_descent() {
     assert_order_does_not_matter(&bvh, &rays);
 }
 
+#[test]
+fn later_rays_are_traced_when_every_shortcut_comes_to_nothing() {
+    let (mesh, origin) = (ball(40, DAffine3::IDENTITY), Vector::new(0.55, 0.5, 0.45));
+    let reach = |first: usize| Float::splat(if first < 800 { 1e-3 } else { 9.0 });
+    let scattered =
+        |first: usize| origin + Vector::new(Uint::lane_index().to_float() + first as f32, 0.0, 0.0) * 1e-6;
+    let rays = batch(1000, |first| Ray { t_max: reach(first), ..Ray::new(scattered(first), Vector::Z) });
+    let hits = trace(&of_mesh(&mesh), &rays);
+    assert!(hits.primitive.iter().enumerate().all(|(i, &primitive)| (primitive == NONE) == (i < 800)));
+}
+
 /// Traces rays as they are, and in an order that leaves them no coherence.
 fn assert_order_does_not_matter(bvh: &Bvh, rays: &RayBatch) {
     let order = |i: usize| i * 257 % rays.len();
