@@ -49,7 +49,7 @@ def render_with_abbe(scene: Path, arguments: list[str]) -> tuple[NDArray[np.floa
         image, stats = Path(folder, "image.exr"), Path(folder, "stats.json")
         command = [ABBE, "render", str(scene), "-o", str(image), "--stats", str(stats), *arguments]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        return np.array(mi.Bitmap(str(image)), float), json.loads(stats.read_text())["render_seconds"]
+        return np.array(mi.Bitmap(str(image)), np.float64), json.loads(stats.read_text())["render_seconds"]
 
 
 def relative_variance(images: list[NDArray[np.float64]], mean: NDArray[np.float64]) -> float:
@@ -71,10 +71,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         scene = stage(options.scene, options.resolution, Path(folder))
         peer = mi.load_file(str(scene))
-        np.array(mi.render(peer, spp=options.spp, seed=0))
+        np.array(mi.render(peer, spp=options.spp, seed=mi.UInt32(0)))
         for seed in range(1, options.seeds + 1):
             start = time.perf_counter()
-            theirs.append(np.array(mi.render(peer, spp=options.spp, seed=seed), float)[..., :3])
+            theirs.append(np.array(mi.render(peer, spp=options.spp, seed=mi.UInt32(seed)), np.float64)[..., :3])
             their_seconds = time.perf_counter() - start
             flags = [f"--spp={options.spp}", f"--seed={seed}", *(f"--set={setting}" for setting in options.set)]
             image, our_seconds = render_with_abbe(scene, flags)

@@ -24,7 +24,7 @@ pub struct Case {
     /// The value of each swept key.
     pub values: Vec<Node>,
     pub description: Node,
-    /// Its place in [`Plan::references`].
+    /// The number of its reference, which cases share if they converge to the same image.
     pub reference: usize,
 }
 

@@ -1,7 +1,7 @@
 //! Sources of light. Each can be hit, sampled from a point, and can emit.
 //!
 //! An emitter is a triangle, a quadric, or a light without a shape. Emitters of one kind form a
-//! [`Emitters`] set, so that lanes that chose different lights of that kind are served together.
+//! set, so that lanes that chose different lights of that kind are served together.
 
 mod area;
 mod directional;
