@@ -15,8 +15,14 @@ fn number(cell: &str) -> Option<f64> {
     cell.replace(',', ".").parse().ok().filter(|number: &f64| number.is_finite())
 }
 
+/// A spreadsheet's error values begin with `#` too, and their rows must not vanish.
+fn is_comment(line: &str) -> bool {
+    const ERRORS: [&str; 7] = ["#N/A", "#VALUE!", "#DIV/0!", "#REF!", "#NAME?", "#NUM!", "#NULL!"];
+    line.starts_with('#') && !ERRORS.iter().any(|error| line.starts_with(error))
+}
+
 fn rows(source: &Arc<Source>) -> Vec<Row> {
-    let is_content = |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
+    let is_content = |line: &&str| !line.trim().is_empty() && !is_comment(line.trim_start());
     let lines: Vec<&str> = source.text.split(['\n', '\r']).filter(is_content).collect();
     let cells = |line: &str, delimiter: u8| -> Vec<String> {
         let mut reader =

@@ -101,5 +101,6 @@ fn mistakes_in_meshes_and_tables() {
     check(&[scene, ("l.csv", "nm,power\n400,1\n5OO,2\n")], &[], &["l.csv:3:", "`5OO`"]);
     check(&[scene, ("l.csv", "400,1\n500,2\n500,3\n")], &[], &["l.csv:3:", "two values"]);
     check(&[scene, ("l.csv", "nm,power\nn/a,1\n500,2\n600,2\n")], &[], &["l.csv:2:", "`n/a`"]);
+    check(&[scene, ("l.csv", "400,1\n#N/A,2\n600,2\n")], &[], &["l.csv:2:", "`#N/A`"]);
     check(&[scene, ("l.csv", "400,1\n500,-2\n")], &[], &["l.csv:2:", "negative"]);
 }
