@@ -86,9 +86,10 @@ impl Plan {
             for variant in &variants {
                 let mut description = scene.clone();
                 apply(&mut description, &[&set[..], variant].concat())?;
-                let source = reference_source(&reference, converged(&description)?, &budgets)?;
+                let converged = converged(&description)?;
+                let source = reference_source(&reference, converged.clone(), &budgets)?;
                 let image = match &source {
-                    ReferenceSource::File(_) => converged(&description)?.to_string(),
+                    ReferenceSource::File(_) => converged.to_string(),
                     ReferenceSource::Render { description, .. } => description.to_string(),
                 };
                 let number = *known_images.entry((index, image)).or_insert(references.len());
@@ -231,7 +232,7 @@ fn variant_name(variant: &[Entry]) -> String {
     }
 }
 
-/// A description less whatever changes only the noise or a PNG. Variants share a reference if they agree in this.
+/// A description less whatever changes only the noise or a PNG.
 fn converged(description: &Node) -> Result<Node> {
     let mut converged = description.without(&["sampler", "integrator", "transport"]);
     let origin = &description.origin;

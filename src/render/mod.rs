@@ -130,8 +130,12 @@ impl<'a> Render<'a> {
             progress.seconds = earlier_seconds + start.elapsed().as_secs_f64();
 
             let is_interrupted = observe(&progress).is_break();
-            let is_out_of_time = matches!(self.budget, Budget::Seconds(limit) if is_interrupted || 1.5 * progress.seconds - 0.5 * before >= limit);
-            if is_out_of_time || progress.spp == last_sample {
+            // Another pass as long as the last would end farther from the limit than this one did.
+            let is_over = match self.budget {
+                Budget::Samples(_) => false,
+                Budget::Seconds(limit) => is_interrupted || 1.5 * progress.seconds - 0.5 * before >= limit,
+            };
+            if is_over || progress.spp == last_sample {
                 break;
             }
             if let Some(checkpoints) =
