@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use crate::accel::Bvh;
+use crate::accel::{Bvh, Hits, RayBatch};
 use crate::camera::Camera;
 use crate::film::{Filter, Window};
+use crate::geometry::NONE;
 use crate::light::Lights;
-use crate::material::Material;
-use crate::spectrum::{Table, WavelengthSampler};
+use crate::material::{Material, Traits};
+use crate::simd::{Bundle, Float, LANES, Mask};
+use crate::spectrum::{Table, WavelengthSampler, Wavelengths};
 
 /// What some shapes do with light. Hits with the same appearance are shaded together.
 #[derive(Clone)]
@@ -37,15 +39,68 @@ pub struct Scene {
     pub sensor: [Table; 3],
 }
 
+/// The scale of what the camera sees.
+#[derive(Clone, Copy, Debug)]
+pub struct View {
+    /// The median distance to a surface, or 1 if none is in view.
+    pub distance: f32,
+    /// The width of a pixel in radians, or for a coarse image that of a finer one's.
+    pub pixel_angle: f32,
+}
+
+impl View {
+    /// The width of a pixel at the median distance.
+    pub fn footprint(&self) -> f32 {
+        self.distance * self.pixel_angle
+    }
+}
+
 impl Scene {
     /// The most appearances.
     pub const MAX_APPEARANCES: usize = 1 << 20;
 
+    /// The whole image, of which [`Self::window`] is a part.
+    pub fn image(&self) -> Window {
+        Window { corner: [0; 2], size: self.resolution }
+    }
+
+    /// Whether some material has a property.
+    pub fn has_material(&self, property: impl Fn(Traits) -> bool) -> bool {
+        self.appearances.iter().flat_map(|look| &look.material).any(|material| property(material.traits()))
+    }
+
     /// Whether some material treats wavelengths differently when it draws a direction.
     pub fn disperses(&self) -> bool {
-        self.appearances
-            .iter()
-            .flat_map(|appearance| &appearance.material)
-            .any(|material| material.traits().disperses)
+        self.has_material(|traits| traits.disperses)
+    }
+
+    /// The X, Y and Z of radiance at one lane's wavelengths.
+    #[inline(always)]
+    pub fn sense(&self, radiance: Bundle, wavelengths: &Wavelengths, lane: usize) -> [f32; 3] {
+        let response = |channel: usize| (radiance * self.sensor[channel].at(wavelengths, lane)).sum();
+        [response(0), response(1), response(2)]
+    }
+
+    /// Measures the view with a coarse grid of rays.
+    pub fn view(&self) -> View {
+        const SIDE: usize = 32;
+        const WIDEST_PIXEL: f32 = 0.01;
+        let (mut rays, mut hits, centre) = (RayBatch::default(), Hits::default(), [Float::splat(0.5); 2]);
+        for first in (0..SIDE * SIDE).step_by(LANES) {
+            let along = |step: fn(usize) -> usize| {
+                Float::from_fn(|lane| (step(first + lane) as f32 + 0.5) / SIDE as f32)
+            };
+            rays.push(Mask::ALL, &self.camera.ray([along(|i| i % SIDE), along(|i| i / SIDE)], centre));
+        }
+        self.bvh.tracer().closest(&rays, &mut hits);
+        let mut distances: Vec<f32> =
+            hits.t.iter().zip(&hits.primitive).filter(|hit| *hit.1 != NONE).map(|hit| *hit.0).collect();
+        distances.sort_by(f32::total_cmp);
+        let per_solid_angle =
+            self.camera.density(&self.camera.ray(centre, centre))[0] * self.image().area() as f32;
+        View {
+            distance: distances.get(distances.len() / 2).copied().unwrap_or(1.0),
+            pixel_angle: (1.0 / per_solid_angle.sqrt()).min(WIDEST_PIXEL),
+        }
     }
 }

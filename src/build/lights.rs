@@ -7,10 +7,10 @@ use glam::{DMat3, DVec3};
 
 use super::spectra::Reader;
 use super::{Quantity, Textures};
-use crate::config::scene::LightDescription;
+use crate::config::scene::{LightDescription, PortalDescription};
 use crate::config::{Error, Located, Result, Transform};
 use crate::geometry::Geometry;
-use crate::light::{EnvironmentMap, Falloff, Light, Lights, Source, Spot};
+use crate::light::{EnvironmentMap, Falloff, Light, Lights, Portal, Source, Spot};
 use crate::spectrum::colour::Observer;
 use crate::spectrum::{Spectrum, builtin};
 use crate::texture::Image;
@@ -112,6 +112,17 @@ pub fn rotation(transform: &Transform) -> Result<DMat3> {
     Ok(DMat3::from_cols(side * linear.determinant().signum(), linear.z_axis.cross(side), linear.z_axis))
 }
 
+pub fn portals(descriptions: &[Located<PortalDescription>]) -> Result<Vec<Portal>> {
+    if let Some(extra) = descriptions.get(Portal::MAX_COUNT) {
+        return Err(extra.origin.error(format!("a scene has at most {} portals", Portal::MAX_COUNT)));
+    }
+    let portal = |description: &Located<PortalDescription>| {
+        let map = description.transform.0;
+        Portal::new(map.translation, [map.matrix3.x_axis, map.matrix3.y_axis])
+    };
+    Ok(descriptions.iter().map(portal).collect())
+}
+
 /// Each spectrum among the lights, once.
 pub fn distinct_spectra(emitters: &[Emitter]) -> Vec<Spectrum> {
     let mut seen = std::collections::HashSet::new();
@@ -123,7 +134,12 @@ pub fn distinct_spectra(emitters: &[Emitter]) -> Vec<Spectrum> {
         .collect()
 }
 
-pub fn compile(geometry: &Geometry, emitters: Vec<Emitter>, textures: &mut Textures) -> Lights {
+pub fn compile(
+    geometry: &Geometry,
+    emitters: Vec<Emitter>,
+    portals: Vec<Portal>,
+    textures: &mut Textures,
+) -> Lights {
     let mut luminances = HashMap::new();
     let light = |Emitter { place, spectrum }| Light {
         source: match place {
@@ -137,5 +153,5 @@ pub fn compile(geometry: &Geometry, emitters: Vec<Emitter>, textures: &mut Textu
             .or_insert_with(|| Observer::Cie1931.xyz(&spectrum).y),
         spectrum: textures.table(&spectrum),
     };
-    Lights::new(geometry, &emitters.into_iter().map(light).collect::<Vec<_>>())
+    Lights::new(geometry, &emitters.into_iter().map(light).collect::<Vec<_>>(), portals)
 }

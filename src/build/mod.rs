@@ -13,7 +13,7 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 pub use registry::Registry;
-use registry::{IntegratorFactory, SamplerFactory};
+use registry::{IntegratorFactory, LEARNT, SamplerFactory, SelectorFactory};
 pub use spectra::Quantity;
 pub use textures::Textures;
 
@@ -22,7 +22,8 @@ use crate::config::scene::{FilmDescription, IntegratorKeys, SamplerKeys, SceneDe
 use crate::config::{Error, Node, Origin, Result};
 use crate::film::{Filter, Window};
 use crate::import::Assets;
-use crate::integrator::Integrator;
+use crate::integrator::{Integrator, Training};
+use crate::light::Lighting;
 use crate::sampler::{SamplePlan, Sampler};
 use crate::scene::Scene;
 use crate::spectrum::WavelengthSampler;
@@ -39,6 +40,8 @@ pub struct Setup {
     pub film: FilmDescription,
     /// The most segments in a path.
     pub max_depth: u32,
+    /// What is learnt of the lights before the first pass.
+    pub training: Training,
     pub spp: u32,
     pub seed: u64,
     /// The samples of a pixel that the sampler plans together, if that is not left to the budget.
@@ -50,6 +53,7 @@ pub struct Setup {
     pub build_seconds: f64,
     integrator: IntegratorFactory,
     sampler: SamplerFactory,
+    selector: SelectorFactory,
 }
 
 impl Setup {
@@ -64,6 +68,14 @@ impl Setup {
             (integrator_node.parse()?, sampler_node.parse()?);
         let integrator = registry.integrator(integrator_keys.kind.as_ref(), integrator_node)?;
         let sampler = registry.sampler(sampler_keys.kind.as_ref(), sampler_node)?;
+        let (selection, learns) =
+            (integrator_keys.light_selection.as_ref(), integrator().outline().has_light_paths);
+        let selector = registry.selector(selection)?;
+        let training = Training {
+            selection: selection.map_or(learns, |name| name.value == LEARNT),
+            portals: integrator_keys.learn_portals.unwrap_or(learns),
+            paths: integrator_keys.training_paths.map(|paths| paths.0),
+        };
         let film = typed.film.as_ref().map_or_else(FilmDescription::default, |film| film.value.clone());
         let window = window(&film, typed.film.as_ref().map_or(&description.origin, |film| &film.origin))?;
 
@@ -76,6 +88,7 @@ impl Setup {
             scene,
             film,
             max_depth: integrator_keys.max_depth.map_or(u32::MAX, |depth| depth.0),
+            training,
             spp: sampler_keys.spp.map_or(64, |spp| spp.0),
             seed: sampler_keys.seed.unwrap_or(0),
             round: sampler_keys.round.map(|round| round.0),
@@ -84,6 +97,7 @@ impl Setup {
             build_seconds: start.elapsed().as_secs_f64() - load_seconds,
             integrator,
             sampler,
+            selector,
             description,
         })
     }
@@ -91,6 +105,11 @@ impl Setup {
     /// The integrator, before its first pass.
     pub fn integrator(&self) -> Box<dyn Integrator> {
         (self.integrator)()
+    }
+
+    /// The sampling of the lights, before any training.
+    pub fn lighting(&self) -> Lighting<'_> {
+        Lighting::new(&self.scene.lights, (self.selector)(&self.scene.lights))
     }
 
     /// The sampler for a plan.
@@ -175,7 +194,7 @@ fn scene(
     let mut textures = Textures::new(spectra, &wavelengths);
     let (appearances, appearance_of_shape) =
         materials::appearances(&world.looks, &typed.materials, registry, &mut textures)?;
-    let lights = lights::compile(&world.geometry, emitters, &mut textures);
+    let lights = lights::compile(&world.geometry, emitters, lights::portals(&typed.portals)?, &mut textures);
 
     let resolution = film.resolution.map(|side| side.0);
     let camera = match &typed.camera {

@@ -8,16 +8,21 @@ use super::{Textures, materials};
 use crate::config::scene::{IntegratorKeys, SamplerKeys};
 use crate::config::shape::MaterialKeys;
 use crate::config::{Count, Error, Located, Node, Result};
-use crate::integrator::{Integrator, Naive, Path};
+use crate::integrator::{Bdpt, Integrator, LightTracer, Naive, Path, PhotonMapper, Sppm, Vcm, Vpl};
+use crate::light::{Fixed, LightTree, Lights, Selector};
 use crate::material::Material;
 use crate::sampler::{Independent, SamplePlan, Sampler, Sobol, SobolMatrices, Stratified};
 
 pub(super) type IntegratorFactory = Box<dyn Fn() -> Box<dyn Integrator> + Send + Sync>;
 pub(super) type SamplerFactory = Box<dyn Fn(&SamplePlan) -> Box<dyn Sampler> + Send + Sync>;
+pub(super) type SelectorFactory = Arc<dyn Fn(&Lights) -> Arc<dyn Selector> + Send + Sync>;
 type Reader<T> = Box<dyn Fn(&Node) -> Result<T> + Send + Sync>;
 type MaterialReader = Box<dyn Fn(&Node, &mut Textures) -> Result<Arc<dyn Material>> + Send + Sync>;
 
-/// The integrators, samplers and materials that descriptions can name.
+/// The selection that training makes. Until then it is `mixed`.
+pub(super) const LEARNT: &str = "learnt";
+
+/// The integrators, samplers, materials and light selectors that descriptions can name.
 ///
 /// The default holds abbe's own. Each reads its settings with serde, and gets errors with file, line
 /// and suggestions if it says `#[serde(deny_unknown_fields)]`.
@@ -25,6 +30,7 @@ pub struct Registry {
     integrators: BTreeMap<String, Reader<IntegratorFactory>>,
     samplers: BTreeMap<String, Reader<SamplerFactory>>,
     materials: BTreeMap<String, MaterialReader>,
+    selectors: BTreeMap<String, SelectorFactory>,
 }
 
 #[derive(Deserialize)]
@@ -39,10 +45,25 @@ struct SobolSettings {
 
 impl Default for Registry {
     fn default() -> Self {
-        let mut registry =
-            Self { integrators: BTreeMap::new(), samplers: BTreeMap::new(), materials: BTreeMap::new() };
+        let mut registry = Self {
+            integrators: BTreeMap::new(),
+            samplers: BTreeMap::new(),
+            materials: BTreeMap::new(),
+            selectors: BTreeMap::new(),
+        };
         registry.add_integrator::<Naive>("naive");
         registry.add_integrator::<Path>("path");
+        registry.add_integrator::<LightTracer>("light");
+        registry.add_integrator::<Bdpt>("bdpt");
+        registry.add_integrator::<Vpl>("vpl");
+        registry.add_integrator::<PhotonMapper>("photon");
+        registry.add_integrator::<Sppm>("sppm");
+        registry.add_integrator::<Vcm>("vcm");
+        registry.add_selector("uniform", Fixed::uniform);
+        registry.add_selector("power", Fixed::power);
+        registry.add_selector("mixed", Fixed::mixed);
+        registry.add_selector("tree", LightTree::new);
+        registry.add_selector(LEARNT, Fixed::mixed);
         registry.add_sampler("independent", |_: &NoSettings, plan| Independent::new(plan));
         registry.add_sampler("stratified", |_: &NoSettings, plan| Stratified::new(plan));
         registry.add_sampler("sobol", |settings: &SobolSettings, plan| {
@@ -89,6 +110,16 @@ impl Registry {
             Ok(Arc::new(material.map_err(|error| error.or_at(&node.origin))?))
         };
         self.materials.insert(name.into(), Box::new(read));
+    }
+
+    /// Adds a way to choose among the lights, for `integrator.light_selection`.
+    pub fn add_selector<S: Selector + 'static>(&mut self, name: &str, make: fn(&Lights) -> S) {
+        self.selectors.insert(name.into(), Arc::new(move |lights| Arc::new(make(lights))));
+    }
+
+    pub(super) fn selector(&self, name: Option<&Located<String>>) -> Result<SelectorFactory> {
+        name.map_or(Ok(&self.selectors["mixed"]), |name| find(&self.selectors, "light selection", name))
+            .cloned()
     }
 
     pub(super) fn integrator(

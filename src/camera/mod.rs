@@ -8,7 +8,7 @@ pub use thin_lens::ThinLens;
 
 use crate::math::warp::Square;
 use crate::math::{Ray, Vector};
-use crate::simd::Float;
+use crate::simd::{Float, select_fields};
 
 /// A way from a point of the scene to the film, in each lane.
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +22,8 @@ pub struct Connection {
     pub density: Float,
 }
 
+select_fields!(Connection: film, ray, density);
+
 /// A model of a camera.
 pub trait Camera: Send + Sync {
     /// The ray, with a unit direction, for a film position and a uniform point for the lens.
@@ -29,6 +31,13 @@ pub trait Camera: Send + Sync {
 
     /// Connects a point to the film through a point of the lens.
     fn connect(&self, point: Vector, lens: Square) -> Connection;
+
+    /// Connects what lies beyond the scene, in a unit direction, to the film. The ray ends where the
+    /// camera's own rays do.
+    fn connect_distant(&self, direction: Vector, lens: Square) -> Connection;
+
+    /// The [`Connection::density`] of one of its own rays.
+    fn density(&self, ray: &Ray) -> Float;
 
     /// Whether the point for the lens matters.
     fn has_aperture(&self) -> bool;

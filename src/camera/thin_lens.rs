@@ -42,6 +42,19 @@ impl ThinLens {
             t_max: length * self.clip[1],
         }
     }
+
+    /// The connection from a point of the lens in a direction of any length.
+    #[inline(always)]
+    fn looking(&self, lens: Vector, towards: Vector) -> Connection {
+        let slope = towards * (1.0 / towards.z);
+        let (chief, length) = (slope + lens * (1.0 / self.focus), slope.length());
+        Connection {
+            film: [0.5 - chief.x / self.view.x, 0.5 - chief.y / self.view.y],
+            ray: self.leaving(lens, slope),
+            // A patch dA of the view fills dA cos³ θ of solid angle.
+            density: towards.z.gt(0.0).keep(length * length * length / self.view.element_product()),
+        }
+    }
 }
 
 impl Camera for ThinLens {
@@ -54,15 +67,17 @@ impl Camera for ThinLens {
     fn connect(&self, point: Vector, lens: Square) -> Connection {
         let lens = self.lens_point(lens);
         let towards = self.placement.splat().inverse_point(point) - lens;
-        let slope = towards * (1.0 / towards.z);
-        let (chief, length) = (slope + lens * (1.0 / self.focus), slope.length());
+        let Connection { film, ray, density } = self.looking(lens, towards);
         let is_seen = towards.z.gt(self.clip[0]) & towards.z.le(self.clip[1]);
-        Connection {
-            film: [0.5 - chief.x / self.view.x, 0.5 - chief.y / self.view.y],
-            ray: Ray { t_max: towards.length(), ..self.leaving(lens, slope) },
-            // A patch dA of the view fills dA cos³ θ of solid angle.
-            density: is_seen.keep(length * length * length / self.view.element_product()),
-        }
+        Connection { film, ray: Ray { t_max: towards.length(), ..ray }, density: is_seen.keep(density) }
+    }
+
+    fn connect_distant(&self, direction: Vector, lens: Square) -> Connection {
+        self.looking(self.lens_point(lens), self.placement.splat().inverse_direction(direction))
+    }
+
+    fn density(&self, ray: &Ray) -> Float {
+        self.looking(Vector::ZERO, self.placement.splat().inverse_direction(ray.direction)).density
     }
 
     fn has_aperture(&self) -> bool {

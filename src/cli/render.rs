@@ -22,7 +22,7 @@ pub struct Arguments {
     /// The image to write: .exr or .png
     #[arg(short, long, value_name = "IMAGE", value_parser = image_path)]
     output: (PathBuf, ImageFormat),
-    /// Change the algorithm and keep the scene's depth limit: path or naive
+    /// Change the algorithm and keep the scene's depth limit: naive, path, light, bdpt, vpl, photon, sppm, vcm or suffix
     #[arg(long, value_name = "NAME")]
     integrator: Option<String>,
     /// independent, stratified or sobol
@@ -46,6 +46,9 @@ pub struct Arguments {
     /// Change any key of the scene, such as shapes.0.radius=2
     #[arg(long, value_name = "KEY=VALUE", value_parser = key_and_value)]
     set: Vec<String>,
+    /// Also write each of the integrator's layers as IMAGE.LAYER.exr or .png
+    #[arg(long)]
+    layers: bool,
     /// Write times and counts as JSON
     #[arg(long, value_name = "FILE.json")]
     stats: Option<PathBuf>,
@@ -99,7 +102,15 @@ pub fn execute(arguments: &Arguments, registry: &Registry) -> Result<String> {
     apply(&mut description, &arguments.overrides()?)?;
     let parse_seconds = start.elapsed().as_secs_f64();
     let setup = Setup::new(description, registry, &assets)?;
-    for output in [Some(image), arguments.stats.as_ref()].into_iter().flatten() {
+    let extension = image.extension().unwrap_or_default();
+    let layers = setup.integrator().outline().layers.into_iter().filter(|_| arguments.layers);
+    let layers: Vec<_> =
+        layers.map(|name| image.with_extension(name).with_added_extension(extension)).collect();
+    if arguments.layers && layers.is_empty() {
+        return Err(Error::new("--layers: this integrator has none")
+            .help("`photon` has layers, and so has `bdpt` with --set integrator.strategies=4"));
+    }
+    for output in [image].into_iter().chain(&arguments.stats).chain(&layers) {
         if assets.has_read(output) {
             return Err(Error::in_file(
                 output,
@@ -121,6 +132,9 @@ pub fn execute(arguments: &Arguments, registry: &Registry) -> Result<String> {
     let rendered =
         run_until_interrupted(&Render { budget, checkpoints: Some(&checkpoints), ..Render::new(&setup) })?;
     format.write(image, &rendered, &setup)?;
+    for (path, (_, layer)) in layers.iter().zip(&rendered.layers) {
+        format.write_layer(path, layer, &rendered, &setup)?;
+    }
     if arguments.time.is_none() {
         checkpoints.discard();
     }

@@ -14,7 +14,9 @@ mod values;
 pub use deserializer::Located;
 pub use error::{Error, Origin, Result, Source};
 pub use node::{Entry, Node, Value};
-pub use values::{Count, Finite, NonNegative, OneOr, Point, Positive, Transform};
+pub use values::{OneOr, Point, Transform};
+
+pub use crate::math::{Count, Finite, NonNegative, Positive};
 
 /// The version of the scene and experiment formats. A file may state it as `version`.
 pub const FORMAT_VERSION: u32 = 1;

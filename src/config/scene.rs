@@ -37,6 +37,15 @@ pub struct SceneDescription {
     pub groups: BTreeMap<String, Vec<Node>>,
     #[serde(default)]
     pub lights: Vec<Located<LightDescription>>,
+    #[serde(default)]
+    pub portals: Vec<Located<PortalDescription>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PortalDescription {
+    /// Of the square from −1 to 1 in x and y.
+    pub transform: Transform,
 }
 
 #[derive(Clone, Deserialize)]
@@ -134,6 +143,9 @@ pub struct IntegratorKeys {
     #[serde(rename = "type")]
     pub kind: Option<Located<String>>,
     pub max_depth: Option<DepthLimit>,
+    pub light_selection: Option<Located<String>>,
+    pub learn_portals: Option<bool>,
+    pub training_paths: Option<Count<{ 1 << 24 }>>,
 }
 
 /// A number of segments. `inf` stands for no limit, which is `u32::MAX`.
@@ -154,7 +166,7 @@ impl TryFrom<f64> for DepthLimit {
 }
 
 impl IntegratorKeys {
-    pub const NAMES: &[&str] = &["type", "max_depth"];
+    pub const NAMES: &[&str] = &["type", "max_depth", "light_selection", "learn_portals", "training_paths"];
     pub const DEFAULT_TYPE: &str = "path";
 }
 

@@ -56,6 +56,9 @@ pub struct Filter {
     quantiles: Vec<f32>,
     /// The offset beyond which the filter is negative, and ∫|f| / ∫f along one axis.
     negative_lobe: Option<(f32, f32)>,
+    radius: f32,
+    /// At even steps from the centre to the radius, scaled so that the integral is 1.
+    profile: Vec<f32>,
 }
 
 impl Filter {
@@ -78,7 +81,12 @@ impl Filter {
         quantiles.push(0.0);
         let crossing = values.iter().rposition(|&value| value < 0.0);
         let gain = (magnitude / values.iter().sum::<f64>()) as f32;
+        let integral = 2.0 * f64::from(radius) * values.iter().sum::<f64>() / STEPS as f64;
         Self {
+            radius,
+            profile: (0..=QUANTILES)
+                .map(|step| (shape.at(step as f64 / QUANTILES as f64) / integral) as f32)
+                .collect(),
             quantiles,
             negative_lobe: crossing.map(|step| (radius * position(step as f64 + 1.0) as f32, gain)),
         }
@@ -92,14 +100,42 @@ impl Filter {
     /// An offset from the pixel's centre along one axis, and a weight whose mean is 1.
     #[inline(always)]
     pub fn sample(&self, u: Float) -> (Float, Float) {
-        let position = (2.0 * u.min(1.0 - u)).sqrt() * QUANTILES as f32;
-        let (index, fraction) = (position.to_uint(), position - position.floor());
-        let offset =
-            Float::gather(&self.quantiles, index).lerp(Float::gather(&self.quantiles, index + 1), fraction);
+        let offset = interpolate(&self.quantiles, (2.0 * u.min(1.0 - u)).sqrt());
         (
             offset.flip_sign(u - 0.5),
             self.negative_lobe
                 .map_or(Float::ONE, |(start, gain)| Float::splat(gain).flip_sign(start - offset)),
         )
     }
+
+    /// For light that reaches the film at `x` pixels along one axis, draws one of the pixels whose
+    /// filter covers it, and a weight. Each pixel's expected weight is its filter's value.
+    #[inline(always)]
+    pub fn spread(&self, x: Float, u: Float) -> (Float, Float) {
+        let first = (x + (0.5 - self.radius)).floor();
+        let values = (0..(2.0 * self.radius).ceil() as u32).map(|step| {
+            let fraction = (first + (step as f32 + 0.5) - x).abs() / self.radius;
+            fraction.le(1.0).keep(interpolate(&self.profile, fraction.min(1.0)))
+        });
+        if self.radius <= 0.5 {
+            return (first, values.fold(Float::ZERO, |_, only| only));
+        }
+        let total = values.clone().fold(Float::ZERO, |sum, value| sum + value.abs());
+        let (mut pixel, mut weight, mut before) = (first, Float::ZERO, Float::ZERO);
+        for (step, value) in values.enumerate() {
+            let is_reached = before.le(u * total) & value.abs().gt(0.0);
+            [pixel, weight] =
+                is_reached.select([first + step as f32, total.copysign(value)], [pixel, weight]);
+            before += value.abs();
+        }
+        (pixel, weight)
+    }
+}
+
+/// A table of `QUANTILES + 1` values, at a fraction of its length.
+#[inline(always)]
+fn interpolate(table: &[f32], fraction: Float) -> Float {
+    let position = fraction * QUANTILES as f32;
+    let index = position.to_uint();
+    Float::gather(table, index).lerp(Float::gather(table, index + 1), position - position.floor())
 }

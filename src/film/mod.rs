@@ -1,9 +1,13 @@
 //! Where samples are summed into an image.
 
 mod filter;
+mod splats;
+
+use std::sync::Arc;
 
 pub use filter::{Filter, FilterShape};
 use glam::{DVec3, Vec3};
+pub use splats::{SplatQueue, Splats};
 
 use crate::spectrum::colour::xyz_to_rgb;
 
@@ -22,6 +26,21 @@ impl Window {
     /// The number of pixels.
     pub fn area(&self) -> usize {
         self.size[0] as usize * self.size[1] as usize
+    }
+
+    /// The pixel at an index, counting row by row: its column in the low 16 bits, and its row in the high.
+    #[inline(always)]
+    pub fn pixel(&self, index: usize) -> u32 {
+        let (x, y) = (index as u32 % self.size[0], index as u32 / self.size[0]);
+        (self.corner[1] + y) << 16 | (self.corner[0] + x)
+    }
+
+    /// A pixel's column and row within the window, if it lies there.
+    #[inline(always)]
+    pub fn locate(&self, pixel: u32) -> Option<[u32; 2]> {
+        let (x, y) =
+            ((pixel & 0xffff).wrapping_sub(self.corner[0]), (pixel >> 16).wrapping_sub(self.corner[1]));
+        (x < self.size[0] && y < self.size[1]).then_some([x, y])
     }
 }
 
@@ -42,6 +61,7 @@ pub struct Film {
     /// For each pixel, Σ XYZ. With weighted samples, Σ (w − 1) XYZ and Σ (w − 1) follow.
     sums: Vec<f64>,
     sums_per_pixel: usize,
+    splats: Arc<Splats>,
 }
 
 /// Consecutive pixels of a film, for one thread to fill.
@@ -69,8 +89,9 @@ impl Film {
     /// The most pixels along a side.
     pub const MAX_SIDE: u32 = 1 << 15;
 
-    /// An empty film.
-    pub fn new(window: Window, filter: &Filter) -> Self {
+    /// An empty film, over the window of its splats.
+    pub fn new(splats: Splats, filter: &Filter) -> Self {
+        let window = splats.window();
         let even_bits = |z: u32| (0..4).fold(0, |x, bit| x | (z >> bit & 1 << bit));
         let in_tile: Vec<[u32; 2]> = (0..256).map(|z| [even_bits(z), even_bits(z >> 1)]).collect();
         let Window { corner, size } = window;
@@ -85,7 +106,18 @@ impl Film {
             }
         }
         let sums_per_pixel = if filter.has_negative_lobes() { WEIGHTED_SUMS } else { PLAIN_SUMS };
-        Self { window, sums: vec![0.0; pixels.len() * sums_per_pixel], pixels, sums_per_pixel }
+        Self {
+            window,
+            sums: vec![0.0; pixels.len() * sums_per_pixel],
+            pixels,
+            sums_per_pixel,
+            splats: splats.into(),
+        }
+    }
+
+    /// Where any thread can add to any pixel, of the image or of a layer.
+    pub fn splats(&self) -> Arc<Splats> {
+        self.splats.clone()
     }
 
     /// Cuts the film into strips of at most so many pixels.
@@ -95,9 +127,33 @@ impl Film {
         parts.map(move |(pixels, sums)| Strip { pixels, sums, sums_per_pixel })
     }
 
-    /// Everything that rendering changes, to save or restore.
-    pub fn state(&mut self) -> &mut [f64] {
-        &mut self.sums
+    /// Everything that rendering changes.
+    pub fn save(&self) -> Vec<u8> {
+        let mut bytes = bytemuck::cast_slice(&self.sums).to_vec();
+        self.splats.with_bytes(|part| bytes.extend_from_slice(part));
+        bytes
+    }
+
+    /// Takes what [`Self::save`] gave from the front of some bytes, and returns the rest. `None` if they
+    /// are too few.
+    pub fn restore<'a>(&mut self, bytes: &'a [u8]) -> Option<&'a [u8]> {
+        let mut rest = Some(bytes);
+        let mut fill = |part: &mut [u8]| {
+            rest = rest.and_then(|rest| rest.split_at_checked(part.len())).map(|(saved, rest)| {
+                part.copy_from_slice(saved);
+                rest
+            });
+        };
+        fill(bytemuck::cast_slice_mut(&mut self.sums));
+        self.splats.with_bytes(fill);
+        rest
+    }
+
+    /// One of the layers, counted from 1, after so many samples of each pixel.
+    pub fn develop_layer(&self, layer: u32, samples: u32) -> Picture {
+        let mut picture = Picture { size: self.window.size, pixels: vec![[0.0; 3]; self.pixels.len()] };
+        self.splats.develop_onto(&mut picture, layer, samples);
+        picture
     }
 
     /// The image after so many samples of each pixel.
@@ -120,6 +176,7 @@ impl Film {
                 picture.pixels[index] = (mean(sums) + mean(&sums[3..]) - control).into();
             }
         }
+        self.splats.develop_onto(&mut picture, 0, samples);
         picture
     }
 }

@@ -1,27 +1,62 @@
 //! Estimators of the image.
 //!
 //! An [`Integrator`] runs passes over the film. Those that follow paths from the camera only say what
-//! happens at a vertex, as a [`CameraWalk`], and share the stages that keep paths in batches.
+//! happens at a vertex, as a [`CameraWalk`]. All share the stages that keep paths in batches.
 
+// Stages.
+mod camera_walk;
 mod grouping;
+mod join;
+mod lens;
+mod merge;
+mod mis;
+mod paths;
+mod photon_map;
+mod rays;
+mod receivers;
+mod site;
+mod subpaths;
+mod training;
+mod vertex;
+mod vertices;
+mod wave;
+mod work;
+
+// Algorithms.
+mod bdpt;
+mod bidirectional;
+mod light;
 mod naive;
 mod path;
-mod paths;
-mod vertex;
-mod wave;
+mod photon;
+mod sppm;
+mod vcm;
+mod vpl;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+pub use bdpt::Bdpt;
+pub use camera_walk::CameraWalk;
+pub use light::LightTracer;
+pub use mis::Heuristic;
 pub use naive::{DirectionSampling, Naive};
 pub use path::{Path, Strategy};
 pub use paths::Paths;
+pub use photon::PhotonMapper;
+pub use rays::{Caster, RayCounts};
+pub use site::Site;
+pub use sppm::Sppm;
+pub use training::Training;
+pub use vcm::Vcm;
 pub use vertex::{Arrival, Vertex};
-pub use wave::{CameraWalk, Scratch};
+pub use vpl::Vpl;
+pub use wave::Scratch;
 
 use crate::film::Film;
-use crate::sampler::Sampler;
-use crate::scene::Scene;
+use crate::light::Lighting;
+use crate::sampler::{SamplePlan, Sampler};
+use crate::scene::{Scene, View};
 
 /// The default number of segments after which Russian roulette starts.
 const ROULETTE_DEPTH: u32 = 5;
@@ -30,12 +65,36 @@ const ROULETTE_DEPTH: u32 = 5;
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
     pub scene: &'a Scene,
+    pub view: View,
+    pub lighting: &'a Lighting<'a>,
     pub sampler: &'a dyn Sampler,
+    pub plan: &'a SamplePlan,
     /// The most segments in a path.
     pub max_depth: u32,
+    pub rays: &'a RayCounts,
 }
 
-/// Counts of events, by name. `rays` counts every ray traced.
+/// What the driver must know of an integrator before its first pass.
+#[derive(Clone, Debug)]
+pub struct Outline {
+    /// It starts paths at the lights. They serve the whole image whatever the crop, and by default the
+    /// lights and their openings are learnt.
+    pub has_light_paths: bool,
+    /// It adds to the film's [`crate::film::Splats`].
+    pub splats: bool,
+    /// The names of the splats' planes from 1 on.
+    pub layers: Vec<String>,
+    /// The time for a sample, in those of `path`, roughly.
+    pub cost: usize,
+}
+
+impl Default for Outline {
+    fn default() -> Self {
+        Self { has_light_paths: false, splats: false, layers: Vec::new(), cost: 1 }
+    }
+}
+
+/// Counts of events, by name. The driver adds those of the rays.
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Counters(pub BTreeMap<String, u64>);
 
@@ -56,6 +115,16 @@ pub trait Integrator: Send + Sync {
     /// Gives the reason if it would render this scene wrongly.
     fn check(&self, _scene: &Scene) -> Result<(), String> {
         Ok(())
+    }
+
+    /// What kind of integrator it is.
+    fn outline(&self) -> Outline {
+        Outline::default()
+    }
+
+    /// Builds what all passes share. It runs again when a render resumes, and must then build the same.
+    fn prepare(&mut self, _job: &Job) -> Counters {
+        Counters::default()
     }
 
     /// Adds these samples of every pixel to the film, using the current thread pool.

@@ -3,10 +3,9 @@
 use serde::Deserialize;
 
 use super::{Arrival, CameraWalk, Job, Paths, ROULETTE_DEPTH, Scratch, Vertex};
-use crate::material::Bsdf;
-use crate::math::Vector;
-use crate::sampler::Group;
-use crate::simd::Float;
+use crate::light::Illumination;
+use crate::material::{Bsdf, Scattering};
+use crate::simd::{Float, Mask};
 
 /// How sampling the lights and sampling the material share the light that both can find.
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
@@ -60,37 +59,45 @@ impl Default for Path {
 }
 
 impl Path {
+    /// Describes the scattering of a light's sample. Returns where it counts, and its weight over its density.
     #[inline(always)]
-    fn sample_light(
+    pub(super) fn weigh_light(
+        &self,
+        vertex: &Vertex,
+        bsdf: &dyn Bsdf,
+        light: &Illumination,
+        paths: &Paths,
+        scattering: &mut Scattering,
+    ) -> (Mask, Float) {
+        let Some(lobe) = vertex.evaluate(bsdf, light.density.gt(0.0), light.direction, scattering) else {
+            return (Mask::NONE, Float::ZERO);
+        };
+        let density = paths.density(vertex, scattering);
+        let [weight, _] = self.strategy.weights(light.density, (!light.is_delta).keep(density));
+        (lobe.scatters & weight.gt(0.0) & density.gt(0.0), weight / light.density)
+    }
+
+    #[inline(always)]
+    pub(super) fn sample_light(
         &self,
         job: &Job,
         vertex: &Vertex,
         bsdf: &dyn Bsdf,
         paths: &mut Paths,
-        scratch: &mut Scratch,
+        Scratch { radiance, scattering }: &mut Scratch,
     ) {
-        let (Arrival { id, depth, wavelengths, .. }, Scratch { radiance, scattering }) =
-            (vertex.arrival, scratch);
-        let [u, v, choice, _] = job.sampler.draw(*id, Group::light(*depth));
-        let light = job.scene.lights.sample(vertex.anchor.point, [u, v], choice, wavelengths, radiance);
-        let is_lit = vertex.active & light.density.gt(0.0) & vertex.admits(light.direction);
-        if !is_lit.any() {
-            return;
+        let light = vertex.draw_light(job, radiance);
+        let (counts, weight) = self.weigh_light(vertex, bsdf, &light, paths, scattering);
+        if counts.any() {
+            paths.add_if_clear(
+                vertex,
+                counts,
+                &light.shadow_ray(&vertex.anchor),
+                radiance,
+                scattering,
+                weight,
+            );
         }
-        // Nothing scatters along the surface, which spares the material its work in the other lanes.
-        let wi = is_lit.select(vertex.frame.to_local(light.direction), Vector::new(1.0, 0.0, 0.0));
-        bsdf.evaluate(vertex.wo, wi, scattering);
-        let density = paths.density(vertex, scattering);
-        let [weight, _] = self.strategy.weights(light.density, (!light.is_delta).keep(density));
-        let counts = is_lit & weight.gt(0.0) & density.gt(0.0);
-        paths.add_if_clear(
-            vertex,
-            counts,
-            &light.shadow_ray(&vertex.anchor),
-            radiance,
-            scattering,
-            weight / light.density,
-        );
     }
 }
 
@@ -102,19 +109,11 @@ impl CameraWalk for Path {
 
     #[inline(always)]
     fn scatter(&self, job: &Job, vertex: &Vertex, paths: &mut Paths, scratch: &mut Scratch) {
-        let Arrival { id, depth, .. } = *vertex.arrival;
         vertex.shade(|bsdf| {
             if !vertex.traits.is_specular {
                 self.sample_light(job, vertex, bsdf, paths, scratch);
             }
-            let [u, v, lobe, roulette] = job.sampler.draw(id, Group::scattering(depth));
-            let scattered = bsdf.sample(vertex.wo, [u, v], lobe, &mut scratch.scattering);
-            paths.follow(
-                vertex,
-                &scattered,
-                &scratch.scattering,
-                (depth >= self.roulette_depth).then_some(roulette),
-            );
+            vertex.bounce(job, bsdf, (paths, &mut scratch.scattering), self.roulette_depth, Mask::NONE);
         });
     }
 }

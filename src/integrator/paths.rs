@@ -1,10 +1,14 @@
 //! The state of the paths in flight, and what a walk can do to it.
 
-use super::{Arrival, Vertex};
+use std::ops::{Index, IndexMut, Range, RangeFrom, RangeFull, RangeTo};
+
+use super::rays::{Settled, Shadows};
+use super::{Arrival, Caster, Vertex};
 use crate::accel::RayBatch;
-use crate::material::{Scattered, Scattering};
+use crate::material::{Scattered, Scattering, Transport};
 use crate::math::Ray;
-use crate::simd::{Bundle, Columns, Float, LANES, Mask};
+use crate::scene::Scene;
+use crate::simd::{Bundle, Columns, Float, LANES, Mask, Uint};
 use crate::spectrum::Spectra;
 
 /// The most paths in flight on a thread. With their bundles, they fit in its second-level cache.
@@ -23,31 +27,43 @@ impl<T: Clone + Default> Default for Slots<T> {
     }
 }
 
-impl<T> std::ops::Index<u32> for Slots<T> {
-    type Output = T;
-    #[inline(always)]
-    fn index(&self, slot: u32) -> &T {
-        &self.0[slot as usize]
-    }
+/// Implements indexing by a slot, and by ranges.
+macro_rules! indexing {
+    ($($index:ty => $output:ty, $convert:expr;)*) => {$(
+        impl<T> Index<$index> for Slots<T> {
+            type Output = $output;
+            #[inline(always)]
+            fn index(&self, index: $index) -> &$output {
+                &self.0[$convert(index)]
+            }
+        }
+
+        impl<T> IndexMut<$index> for Slots<T> {
+            #[inline(always)]
+            fn index_mut(&mut self, index: $index) -> &mut $output {
+                &mut self.0[$convert(index)]
+            }
+        }
+    )*};
 }
 
-impl<T> std::ops::IndexMut<u32> for Slots<T> {
-    #[inline(always)]
-    fn index_mut(&mut self, slot: u32) -> &mut T {
-        &mut self.0[slot as usize]
-    }
+indexing! {
+    u32 => T, |slot| slot as usize;
+    Range<usize> => [T], std::convert::identity;
+    RangeTo<usize> => [T], std::convert::identity;
+    RangeFrom<usize> => [T], std::convert::identity;
+    RangeFull => [T], std::convert::identity;
 }
 
 /// Segments that are yet to be traced.
 #[derive(Default)]
 pub(super) struct Segments {
     pub rays: RayBatch,
-    /// The slot, the density and the product of indices of each path.
+    /// The slot, the density and the scale of each path.
     pub state: Columns<3>,
 }
 
 /// The paths in flight on one thread.
-#[derive(Default)]
 pub struct Paths {
     /// The product of f |cos θ| / density over the vertices so far.
     pub(super) beta: Slots<Bundle>,
@@ -55,14 +71,54 @@ pub struct Paths {
     /// For each wavelength, the probability that it is the hero, given the path so far. With it, the
     /// densities of all wavelengths combine by the balance heuristic (Wilkie et al. 2014).
     pub(super) hero_odds: Slots<Bundle>,
+    /// Those odds before any turn. `None` if nothing in the scene changes them.
+    pub(super) even_odds: Option<Bundle>,
     pub(super) next: Segments,
-    pub(super) shadow_rays: RayBatch,
-    pub(super) shadow_slots: Columns<1>,
-    /// For each shadow ray, what its path gains if it is clear.
-    pub(super) pending: Vec<Bundle>,
+    /// Labelled with their slots.
+    shadows: Shadows<Bundle>,
 }
 
 impl Paths {
+    pub(super) fn new(scene: &Scene) -> Self {
+        Self {
+            beta: Slots::default(),
+            radiance: Slots::default(),
+            hero_odds: Slots::default(),
+            even_odds: scene.disperses().then(|| scene.wavelengths.even_odds()),
+            next: Segments::default(),
+            shadows: Shadows::default(),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn start(
+        &mut self,
+        active: Mask,
+        slot: Uint,
+        ray: &Ray,
+        beta: impl Fn(usize) -> Bundle,
+        scale: Float,
+    ) {
+        self.next.rays.push(active, ray);
+        self.next.state.push(active, [Float::from_bits(slot), Float::ZERO, scale]);
+        for (lane, &slot) in slot.lanes().iter().enumerate() {
+            self.beta[slot] = beta(lane);
+            if let Some(odds) = self.even_odds {
+                self.hero_odds[slot] = odds;
+            }
+        }
+    }
+
+    /// Adds light to a path, unless its ray was blocked.
+    #[inline(always)]
+    pub(super) fn gain(&mut self, slot: u32, light: &Settled<Bundle>) {
+        gain(&mut self.radiance, slot, light);
+    }
+
+    pub(super) fn settle(&mut self, caster: &mut Caster) {
+        self.shadows.settle(caster, |light| gain(&mut self.radiance, light.label, &light));
+    }
+
     /// Adds light that the paths have found, times a weight.
     #[inline(always)]
     pub fn add(&mut self, arrival: &Arrival, radiance: &Spectra, weight: Float) {
@@ -83,13 +139,10 @@ impl Paths {
         scattering: &Scattering,
         weight: Float,
     ) {
-        let chosen = chosen & vertex.active;
-        for lane in chosen.true_lanes() {
-            let slot = vertex.arrival.slot[lane];
-            self.pending.push(self.beta[slot] * (scattering.value[lane] * weight[lane]) * radiance[lane]);
-        }
-        self.shadow_rays.push(chosen, ray);
-        self.shadow_slots.push(chosen, [Float::from_bits(vertex.arrival.slot)]);
+        let slot = vertex.arrival.slot;
+        self.shadows.push(chosen & vertex.active, ray, slot, weight, |lane| {
+            self.beta[slot[lane]] * scattering.value[lane] * radiance[lane]
+        });
     }
 
     /// The density with which the material draws a direction, over the wavelengths that may be the hero.
@@ -133,16 +186,19 @@ impl Paths {
         density: Float,
         roulette: Option<Float>,
     ) {
-        let Arrival { slot, depth, eta, .. } = *vertex.arrival;
-        let (direction, eta, inverse) =
-            (vertex.frame.to_world(scattered.wi), eta * scattered.eta, 1.0 / density);
+        let Arrival { slot, depth, scale, .. } = *vertex.arrival;
+        let direction = vertex.frame.to_world(scattered.wi);
+        let (scale, inverse) = match vertex.shading.transport {
+            // η² undoes the scaling of radiance inside a dense medium, which leaving it will undo too.
+            Transport::Radiance => (scale * scattered.eta.squared(), 1.0 / density),
+            Transport::Importance => (scale, vertex.adjoint(direction) / density),
+        };
         let mut goes_on = vertex.active & vertex.admits(direction) & density.gt(f32::MIN_POSITIVE);
         for lane in 0..LANES {
             self.beta[slot[lane]] = self.beta[slot[lane]] * (value[lane] * inverse[lane]);
         }
         if let Some(u) = roulette {
-            // η² undoes the scaling of radiance inside a dense medium, which leaving it will undo too.
-            let strength = Float::from_fn(|lane| self.beta[slot[lane]].greatest()) * eta.squared();
+            let strength = Float::from_fn(|lane| self.beta[slot[lane]].greatest()) * scale;
             // The limit ends even lossless paths. It tends to 1, so that their weights grow only as a
             // power of their length, and the variance stays finite in any scene that absorbs.
             let survival = strength.min((1.0 - 2.0 / depth as f32).max(0.95));
@@ -153,6 +209,14 @@ impl Paths {
         // Rounding would otherwise build up in the direction's length over a long path.
         let direction = direction * direction.length_squared().mul_add(-0.5, 1.5);
         self.next.rays.push(goes_on, &vertex.anchor.ray(direction));
-        self.next.state.push(goes_on, [Float::from_bits(slot), (!scattered.is_specular).keep(density), eta]);
+        self.next
+            .state
+            .push(goes_on, [Float::from_bits(slot), (!scattered.is_specular).keep(density), scale]);
     }
+}
+
+#[inline(always)]
+fn gain(radiance: &mut Slots<Bundle>, slot: u32, light: &Settled<Bundle>) {
+    let sum = &mut radiance[std::hint::select_unpredictable(light.is_blocked, WAVE as u32, slot)];
+    *sum = light.gain.mul_add(light.weight, *sum);
 }

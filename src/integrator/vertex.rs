@@ -1,11 +1,14 @@
 //! What a walk sees of the paths in a vector's lanes.
 
-use crate::geometry::{Anchor, Surface};
-use crate::material::{Bsdf, Material, Shading, Traits, Transport};
-use crate::math::{Frame, Ray, Vector};
-use crate::sampler::SampleId;
+use super::{Job, Paths, Site};
+use crate::geometry::Surface;
+use crate::light::Illumination;
+use crate::material::{Bsdf, Scattered, Scattering, Transport};
+use crate::math::Ray;
+use crate::sampler::{Group, SampleId};
+use crate::scene::Scene;
 use crate::simd::{Float, Mask, Uint};
-use crate::spectrum::Wavelengths;
+use crate::spectrum::{Spectra, Wavelengths};
 
 /// Paths at the end of a segment.
 #[derive(Clone, Copy, Debug)]
@@ -16,13 +19,13 @@ pub struct Arrival {
     pub active: Mask,
     pub id: SampleId,
     pub wavelengths: Wavelengths,
-    /// The segment, with a unit direction.
+    /// The segment, with a unit direction. It ends at `t_max`.
     pub ray: Ray,
-    /// The density per solid angle with which its direction was drawn. Zero from the camera or a
-    /// specular surface, where no other technique could have drawn it.
+    /// The density per solid angle with which its direction was drawn. Zero from the camera, a light or
+    /// a specular surface.
     pub density: Float,
-    /// The product of the relative indices that the path has crossed.
-    pub(super) eta: Float,
+    /// What makes the path's weight one that Russian roulette can compare with 1.
+    pub(super) scale: Float,
     /// Where the path's bundles are kept. Idle lanes share a spare slot.
     pub(super) slot: Uint,
 }
@@ -31,63 +34,64 @@ pub struct Arrival {
 #[derive(Clone, Copy)]
 pub struct Vertex<'a> {
     pub arrival: &'a Arrival,
-    /// The lanes whose path can scatter here.
-    pub active: Mask,
-    pub anchor: Anchor,
-    pub frame: Frame,
-    /// The way back along the path, in the frame.
-    pub wo: Vector,
-    pub traits: Traits,
-    material: &'a dyn Material,
-    uv: [Float; 2],
-    /// Negative where the shading normal and the true one put `wo` on different sides.
-    agreement: Float,
+    site: Site<'a>,
+}
+
+impl<'a> std::ops::Deref for Vertex<'a> {
+    type Target = Site<'a>;
+    #[inline(always)]
+    fn deref(&self) -> &Site<'a> {
+        &self.site
+    }
 }
 
 impl<'a> Vertex<'a> {
     #[inline(always)]
     pub(super) fn new(
+        scene: &'a Scene,
+        appearance: usize,
         arrival: &'a Arrival,
         surface: &Surface,
-        material: &'a dyn Material,
-        is_one_sided: bool,
+        transport: Transport,
     ) -> Self {
-        let (traits, normal, back) = (material.traits(), surface.shading_normal, -arrival.ray.direction);
-        let frame = if traits.is_anisotropic {
-            Frame::aligned(normal, surface.along_u)
-        } else {
-            Frame::around(normal)
-        };
-        let wo = frame.to_local(back);
-        let active = arrival.active & if is_one_sided { wo.z } else { wo.z.abs() }.gt(0.0);
-        let agreement = wo.z * back.dot(surface.anchor.normal);
-        Self {
-            arrival,
-            active,
-            anchor: surface.anchor,
-            frame,
-            wo,
-            traits,
-            material,
-            uv: surface.uv,
-            agreement,
+        let (back, carried) = (-arrival.ray.direction, (&arrival.wavelengths, transport));
+        Self { arrival, site: Site::new(scene, appearance, arrival.active, surface, back, carried) }
+    }
+
+    /// With only some of its paths.
+    #[inline(always)]
+    pub fn only(&self, lanes: Mask) -> Self {
+        let mut fewer = *self;
+        fewer.site.active &= lanes;
+        fewer
+    }
+
+    /// Draws a point on a light, and gives its radiance.
+    #[inline(always)]
+    pub fn draw_light(&self, job: &Job, radiance: &mut Spectra) -> Illumination {
+        let [u, v, choice, _] = job.sampler.draw(self.arrival.id, Group::light(self.arrival.depth));
+        job.lighting.sample(self.anchor.point, [u, v], choice, &self.arrival.wavelengths, radiance)
+    }
+
+    /// Continues the paths as the material draws. Those in `specular_only` end unless it draws a
+    /// specular direction.
+    #[inline(always)]
+    pub fn bounce(
+        &self,
+        job: &Job,
+        bsdf: &dyn Bsdf,
+        (paths, scattering): (&mut Paths, &mut Scattering),
+        roulette_depth: u32,
+        specular_only: Mask,
+    ) -> Scattered {
+        let Arrival { id, depth, .. } = *self.arrival;
+        let [u, v, lobe, roulette] = job.sampler.draw(id, Group::scattering(depth));
+        let scattered = bsdf.sample(self.wo, [u, v], lobe, scattering);
+        let ends = specular_only & !scattered.is_specular;
+        if (self.active & !ends).any() {
+            scattering.density = (!ends).keep(scattering.density);
+            paths.follow(self, &scattered, scattering, (depth >= roulette_depth).then_some(roulette));
         }
-    }
-
-    /// Calls `scatter` with the material's scattering function here.
-    #[inline(always)]
-    pub fn shade(&self, mut scatter: impl FnMut(&dyn Bsdf)) {
-        let at =
-            Shading { uv: self.uv, wavelengths: &self.arrival.wavelengths, transport: Transport::Radiance };
-        self.material.shade(&at, &mut scatter);
-    }
-
-    /// Where a world direction crosses the true surface exactly if it crosses the shading one. Other
-    /// directions would leak light through the surface (Veach 1997, section 5.3).
-    #[inline(always)]
-    pub fn admits(&self, direction: Vector) -> Mask {
-        (direction.dot(self.frame.normal) * direction.dot(self.anchor.normal))
-            .flip_sign(self.agreement)
-            .gt(0.0)
+        scattered
     }
 }

@@ -1,20 +1,19 @@
-//! The stages of paths from the camera: start a wave of them; trace, group and shade until all have
-//! ended; sum them into the film.
-
-use std::ops::Range;
-use std::sync::Mutex;
+//! The stages of paths, from the camera or from the lights: seat a wave of them; trace, group and shade
+//! until all have ended; sum them into the film.
 
 use super::grouping::Grouping;
 use super::paths::{Segments, Slots, WAVE};
-use super::{Arrival, Counters, Integrator, Job, Paths, Vertex};
-use crate::accel::{Hits, Tracer};
-use crate::film::{Film, Strip};
-use crate::geometry::Anchor;
-use crate::material::Scattering;
-use crate::sampler::{Group, SampleId};
-use crate::scene::Scene;
-use crate::simd::{Bundle, Float, LANES, Mask, Uint, gather_rows};
-use crate::spectrum::Spectra;
+use super::work::Seat;
+use super::{Arrival, Caster, Job, Paths, Vertex};
+use crate::accel::Hits;
+use crate::film::Strip;
+use crate::geometry::{Anchor, NONE};
+use crate::light::Emission;
+use crate::material::{Scattering, Transport};
+use crate::math::Ray;
+use crate::sampler::{Group, SampleId, Sampler, Sobol};
+use crate::simd::{Bundle, Float, LANES, Mask, Uint, gather_rows, to_rows};
+use crate::spectrum::{Spectra, Wavelengths};
 
 /// Room for spectra, whose contents mean nothing between calls.
 #[derive(Default)]
@@ -23,197 +22,269 @@ pub struct Scratch {
     pub scattering: Scattering,
 }
 
-/// An integrator that follows paths from the camera, a vector of them at a time.
-pub trait CameraWalk: Send + Sync {
-    /// See [`Integrator::check`].
-    fn check(&self, _scene: &Scene) -> Result<(), String> {
-        Ok(())
-    }
-
-    /// The weight of light that paths have run into. Sampling the lights from the previous vertex
-    /// would have found it with `light_density`, per solid angle.
-    fn weight_of_hit(&self, arrival: &Arrival, light_density: Float) -> Float;
-
-    /// Gathers light at a vertex, and continues the paths. They are below the depth limit.
-    fn scatter(&self, job: &Job, vertex: &Vertex, paths: &mut Paths, scratch: &mut Scratch);
+/// Camera paths that have run into a light, whose radiance is in the [`Scratch`].
+pub(super) struct Encounter<'a> {
+    pub arrival: &'a Arrival,
+    pub emitter: Uint,
+    /// Its normal is zero for a distant light.
+    pub anchor: Anchor,
+    /// Per solid angle, with which sampling the lights from the previous vertex would have found it.
+    pub density: Float,
 }
 
-impl<W: CameraWalk> Integrator for W {
-    fn check(&self, scene: &Scene) -> Result<(), String> {
-        CameraWalk::check(self, scene)
+/// What happens to a vector of paths at the end of a segment.
+pub(super) enum Event<'a> {
+    Light(&'a Encounter<'a>),
+    /// Only below the depth limit.
+    Surface(&'a Vertex<'a>),
+}
+
+/// What never changes along a vector of paths.
+#[derive(Clone, Copy)]
+pub(super) struct Origin {
+    pub id: SampleId,
+    /// The key of the wavelengths.
+    key: Uint,
+    place: Uint,
+    /// The numbers for the point in the pixel.
+    jitter: [Float; 2],
+    /// The filter's.
+    weight: Float,
+}
+
+impl Origin {
+    #[inline(always)]
+    fn unpack([pixel, sample, key, place, u, v, weight, _]: [Float; 8]) -> Self {
+        let [pixel, sample, key, place] = [pixel.to_bits(), sample.to_bits(), key.to_bits(), place.to_bits()];
+        Self { id: SampleId { pixel, sample }, key, place, jitter: [u, v], weight }
     }
 
-    fn run_pass(&mut self, job: &Job, samples: Range<u32>, film: &mut Film) -> Counters {
-        // A pixel's samples lie together in a wave, which makes its camera rays as coherent as can be.
-        let strips = Mutex::new(film.strips((WAVE / samples.len().max(1)).max(1)));
-        let next_strip = || strips.lock().expect("taking a strip does not panic").next();
-        let by_thread = rayon::broadcast(|_| {
-            let mut wave = None;
-            while let Some(mut strip) = next_strip() {
-                let wave = wave.get_or_insert_with(|| Wave::new(job));
-                let total = strip.pixels.len() * samples.len();
-                for first in (0..total).step_by(WAVE) {
-                    let paths = first..total.min(first + WAVE);
-                    wave.start(&strip, &samples, paths.clone());
-                    wave.walk(self);
-                    wave.finish(&mut strip, paths.len());
-                }
-            }
-            wave.map_or([0; 2], |wave| wave.rays_traced)
-        });
-        let mut counters = Counters::default();
-        for [closest, shadow] in by_thread {
-            counters.add("rays", closest + shadow);
-            counters.add("shadow_rays", shadow);
-        }
-        counters
+    #[inline(always)]
+    fn pack(&self) -> [[f32; 8]; LANES] {
+        let (bits, [u, v]) = (Float::from_bits, self.jitter);
+        let SampleId { pixel, sample } = self.id;
+        to_rows([bits(pixel), bits(sample), bits(self.key), bits(self.place), u, v, self.weight, Float::ZERO])
     }
 }
 
-/// One thread's working memory.
-struct Wave<'a> {
-    job: Job<'a>,
-    disperses: bool,
-    tracer: Tracer<'a>,
-    paths: Paths,
-    /// What never changes along a path: its pixel and sample, the numbers for its wavelengths, its
-    /// filter weight and its pixel's place in the strip.
+/// A vector of a wave's paths, before they leave.
+pub(super) struct Seated {
+    pub active: Mask,
+    pub slot: Uint,
+    pub origin: Origin,
+    pub wavelengths: Wavelengths,
+}
+
+/// One thread's paths.
+pub(super) struct Wave<'a> {
+    pub job: Job<'a>,
+    pub caster: Caster<'a>,
+    pub paths: Paths,
+    pub scratch: Box<Scratch>,
+    /// The number of paths, and of the segments that they have had so far.
+    pub len: usize,
+    pub depth: u32,
+    transport: Transport,
     origins: Slots<[f32; 8]>,
+    classes: Sobol,
     current: Segments,
     hits: Hits,
-    blocked: Vec<bool>,
     grouping: Box<Grouping>,
-    scratch: Box<Scratch>,
-    /// Closest hits, and shadow rays.
-    rays_traced: [u64; 2],
 }
 
 impl<'a> Wave<'a> {
-    fn new(job: &Job<'a>) -> Self {
+    pub fn new(job: &Job<'a>) -> Self {
         Self {
             job: *job,
-            disperses: job.scene.disperses(),
-            tracer: job.scene.bvh.tracer(),
-            paths: Paths::default(),
+            caster: Caster::new(job),
+            paths: Paths::new(job.scene),
+            scratch: Box::default(),
+            len: 0,
+            depth: 0,
+            transport: Transport::Radiance,
             origins: Slots::default(),
+            classes: Sobol::new(job.plan, 4),
             current: Segments::default(),
             hits: Hits::default(),
-            blocked: Vec::new(),
             grouping: Grouping::new(),
-            scratch: Box::default(),
-            rays_traced: [0; 2],
         }
     }
 
-    /// Starts some of a strip's paths, which are numbered sample by sample within each pixel.
-    fn start(&mut self, strip: &Strip, samples: &Range<u32>, numbers: Range<usize>) {
+    /// Takes on at most [`WAVE`] paths, each with wavelengths of its own.
+    pub fn seat(&mut self, seats: impl Iterator<Item = Seat>) {
+        self.len = 0;
+        seats.for_each(|Seat { pixel, sample, place }| {
+            self.origins[self.len as u32] = [pixel, sample, 0, place, 0, 0, 0, 0].map(f32::from_bits);
+            self.len += 1;
+        });
+        self.paths.radiance[..self.len].fill(Bundle::ZERO);
         let Job { scene, sampler, .. } = self.job;
-        let (in_use, per_pixel) = (scene.wavelengths.in_use(), samples.len());
-        let (first_pixel, first_sample) =
-            ((numbers.start / per_pixel) as u32, (numbers.start % per_pixel) as u32);
-        for first in (0..numbers.len()).step_by(LANES) {
-            let (active, slot) = (Mask::first(numbers.len() - first), Uint::lane_index() + first as u32);
-            // A strip has several pixels only if all its paths fit in a wave, where this is exact.
-            let step = if strip.pixels.len() > 1 {
-                ((slot.to_float() + 0.5) / per_pixel as f32).to_uint()
-            } else {
-                Uint::ZERO
-            };
-            let (place, sample) =
-                (step + first_pixel, slot - step * per_pixel as u32 + first_sample + samples.start);
-            let id = SampleId { pixel: Uint::gather(strip.pixels, place), sample };
+        self.update(|_, Seated { origin, .. }| {
+            let [u, v, offset, hero] = sampler.draw(origin.id, Group::FILM);
+            Origin { key: scene.wavelengths.sample(offset, hero).key, jitter: [u, v], ..origin }
+        });
+    }
 
-            let [u, v, offset, hero] = sampler.draw(id, Group::FILM);
+    /// Gives each path the wavelengths of a class, as paths that reuse each other need. Every aligned
+    /// power of two of classes is stratified.
+    pub fn share_wavelengths(&mut self, class: impl Fn(SampleId) -> Uint) {
+        self.update(|wave, Seated { origin, .. }| {
+            let id = SampleId { pixel: Uint::ZERO, sample: class(origin.id) }.of_light_path().aside();
+            let [offset, hero, ..] = wave.classes.draw(id, Group::FILM);
+            Origin { key: wave.job.scene.wavelengths.sample(offset, hero).key, ..origin }
+        });
+    }
+
+    /// Calls `visit` with each vector of the paths. Idle lanes repeat the last path.
+    #[inline(always)]
+    pub fn for_each(&mut self, mut visit: impl FnMut(&mut Self, Seated)) {
+        for first in (0..self.len).step_by(LANES) {
+            let (active, slot) = (Mask::first(self.len - first), Uint::lane_index() + first as u32);
+            let last = self.len - 1;
+            let origin = Origin::unpack(gather_rows(|lane| &self.origins[(first + lane).min(last) as u32]));
+            let wavelengths = self.job.scene.wavelengths.of(origin.key);
+            visit(self, Seated { active, slot, origin, wavelengths });
+        }
+    }
+
+    #[inline(always)]
+    fn update(&mut self, mut change: impl FnMut(&mut Self, Seated) -> Origin) {
+        self.for_each(|wave, seated| {
+            let first = seated.slot[0] as usize;
+            let rows = change(wave, seated).pack();
+            wave.origins[first..first + LANES].copy_from_slice(&rows);
+        });
+    }
+
+    /// Starts the paths at the camera. `note` gets their slots and rays.
+    #[inline(always)]
+    pub fn leave_camera(&mut self, mut note: impl FnMut(Uint, &Ray)) {
+        let (Job { scene, sampler, .. }, in_use) = (self.job, self.job.scene.wavelengths.in_use());
+        (self.transport, self.depth) = (Transport::Radiance, 0);
+        self.update(|wave, Seated { active, slot, origin, .. }| {
+            let Origin { id, jitter: [u, v], .. } = origin;
             let ((dx, weight_x), (dy, weight_y)) = (scene.filter.sample(u), scene.filter.sample(v));
             let x = ((id.pixel & 0xffff).to_float() + 0.5 + dx) / scene.resolution[0] as f32;
             let y = ((id.pixel >> 16).to_float() + 0.5 + dy) / scene.resolution[1] as f32;
             let [lens_u, lens_v, ..] =
                 if scene.camera.has_aperture() { sampler.draw(id, Group::LENS) } else { Default::default() };
-            self.paths.next.rays.push(active, &scene.camera.ray([x, y], [lens_u, lens_v]));
-            self.paths.next.state.push(active, [Float::from_bits(slot), Float::ZERO, Float::ONE]);
-
-            let [pixel, sample, place] = [id.pixel, id.sample, place].map(Float::from_bits);
-            let weight = weight_x * weight_y;
-            for (lane, &slot) in slot.lanes().iter().enumerate() {
-                self.origins[slot] = [
-                    pixel[lane],
-                    sample[lane],
-                    offset[lane],
-                    hero[lane],
-                    weight[lane],
-                    place[lane],
-                    0.0,
-                    0.0,
-                ];
-                (self.paths.beta[slot], self.paths.radiance[slot]) = (in_use, Bundle::ZERO);
-                if self.disperses {
-                    self.paths.hero_odds[slot] = in_use * (1.0 / scene.wavelengths.count() as f32);
-                }
-            }
-        }
+            let ray = scene.camera.ray([x, y], [lens_u, lens_v]);
+            wave.paths.start(active, slot, &ray, |_| in_use, Float::ONE);
+            note(slot, &ray);
+            Origin { weight: weight_x * weight_y, ..origin }
+        });
     }
 
-    fn walk(&mut self, walk: &impl CameraWalk) {
-        for depth in 1.. {
-            std::mem::swap(&mut self.current, &mut self.paths.next);
-            self.paths.next.rays.clear();
-            self.paths.next.state.clear();
-            if self.current.rays.is_empty() {
-                return;
-            }
-            self.tracer.closest(&self.current.rays, &mut self.hits);
-            self.rays_traced[0] += self.current.rays.len() as u64;
-            self.grouping.sort(self.job.scene, &self.hits.primitive);
-            self.shade(walk, depth);
-            self.settle_shadows();
+    /// Starts the paths at the lights. `note` gets their slots and how they left.
+    #[inline(always)]
+    pub fn leave_lights(&mut self, mut note: impl FnMut(Uint, &Emission)) {
+        let (Job { sampler, lighting, .. }, in_use) = (self.job, self.job.scene.wavelengths.in_use());
+        (self.transport, self.depth) = (Transport::Importance, 0);
+        if self.job.max_depth < 2 {
+            return;
         }
+        self.for_each(|wave, Seated { active, slot, origin, wavelengths }| {
+            let (id, radiance) = (origin.id.of_light_path(), &mut wave.scratch.radiance);
+            let ([u, v, choice, _], [s, t, ..]) =
+                (sampler.draw(id, Group::ORIGIN), sampler.draw(id, Group::HEADING));
+            let emission = lighting.emit([u, v], [s, t], choice, &wavelengths, radiance);
+            let inverse = 1.0 / emission.density;
+            let beta = |lane: usize| radiance[lane] * in_use * inverse[lane];
+            let strength = Float::from_fn(|lane| beta(lane).greatest());
+            let leaves = active & emission.density.gt(0.0) & strength.gt(0.0);
+            wave.paths.start(leaves, slot, &emission.anchor.ray(emission.direction), beta, 1.0 / strength);
+            note(slot, &emission);
+        });
+    }
+
+    /// Traces the next segment of each path, tells `visit` what they find, and settles the shadow rays of
+    /// [`Paths::add_if_clear`]. False if all paths had ended.
+    #[inline(always)]
+    pub fn step(&mut self, visit: impl FnMut(Event, &mut Paths, &mut Scratch)) -> bool {
+        let goes_on = self.trace();
+        if goes_on {
+            self.shade(visit);
+            self.paths.settle(&mut self.caster);
+        }
+        goes_on
+    }
+
+    fn trace(&mut self) -> bool {
+        std::mem::swap(&mut self.current, &mut self.paths.next);
+        self.paths.next.rays.clear();
+        self.paths.next.state.clear();
+        if self.current.rays.is_empty() {
+            return false;
+        }
+        self.depth += 1;
+        self.caster.closest(&self.current.rays, &mut self.hits);
+        let (scene, miss) = (self.job.scene, self.job.scene.appearances.len() as u32);
+        self.grouping.sort(&self.hits.primitive, miss, |primitive, active| {
+            let is_hit = active & !primitive.equals(NONE);
+            if !is_hit.any() {
+                return miss.into();
+            }
+            let shape = scene.bvh.geometry().shapes_of(primitive, is_hit);
+            is_hit.select(Uint::gather(&scene.appearance_of_shape, shape), miss.into())
+        });
+        true
     }
 
     #[inline(never)]
-    fn shade(&mut self, walk: &impl CameraWalk, depth: u32) {
-        let Self { job, paths, origins, current, hits, scratch, .. } = self;
-        let (scene, geometry) = (job.scene, job.scene.bvh.geometry());
+    fn shade(&mut self, mut visit: impl FnMut(Event, &mut Paths, &mut Scratch)) {
+        let Self { job, paths, origins, current, hits, scratch, depth, transport, .. } = self;
+        let (scene, geometry, is_from_camera) =
+            (job.scene, job.scene.bvh.geometry(), *transport == Transport::Radiance);
         let has_environment = scene.lights.environments().next().is_some();
         self.grouping.for_each(|key, active, index| {
             let appearance = scene.appearances.get(key);
-            let material = appearance
-                .and_then(|appearance| appearance.material.as_deref())
-                .filter(|_| depth < job.max_depth);
-            if material.is_none() && !appearance.map_or(has_environment, |appearance| appearance.emits) {
+            let scatters =
+                appearance.is_some_and(|appearance| appearance.material.is_some()) && *depth < job.max_depth;
+            let shines = is_from_camera && appearance.map_or(has_environment, |appearance| appearance.emits);
+            if !scatters && !shines {
                 return;
             }
-            let [slot, density, eta] = current.state.gather(index);
-            let [pixel, sample, offset, hero, ..] = gather_rows(|lane| &origins[slot[lane].to_bits()]);
+            let [slot, density, scale] = current.state.gather(index);
+            let Origin { id, key: wavelengths, .. } =
+                Origin::unpack(gather_rows(|lane| &origins[slot[lane].to_bits()]));
+            let hit = hits.gather(index);
             let arrival = Arrival {
-                depth,
+                depth: *depth,
                 active,
-                id: SampleId { pixel: pixel.to_bits(), sample: sample.to_bits() },
-                wavelengths: scene.wavelengths.sample(offset, hero),
-                ray: current.rays.gather(index),
+                id: if is_from_camera { id } else { id.of_light_path() },
+                wavelengths: scene.wavelengths.of(wavelengths),
+                ray: Ray { t_max: hit.t, ..current.rays.gather(index) },
                 density,
-                eta,
+                scale,
                 slot: active.select(slot.to_bits(), Uint::splat(WAVE as u32)),
             };
-            let mut collect = |emitter: Uint, at: &Anchor| {
-                let density =
-                    scene.lights.hit(emitter, &arrival.ray, at, &arrival.wavelengths, &mut scratch.radiance);
-                paths.add(&arrival, &scratch.radiance, walk.weight_of_hit(&arrival, density));
+            let mut collect = |emitter: Uint, anchor: Anchor| {
+                let density = job.lighting.hit(
+                    emitter,
+                    &arrival.ray,
+                    &anchor,
+                    &arrival.wavelengths,
+                    &mut scratch.radiance,
+                );
+                visit(
+                    Event::Light(&Encounter { arrival: &arrival, emitter, anchor, density }),
+                    paths,
+                    scratch,
+                );
             };
-            let Some(appearance) = appearance else {
+            if appearance.is_none() {
                 return scene
                     .lights
                     .environments()
-                    .for_each(|emitter| collect(emitter.into(), &Anchor::default()));
-            };
-            let hit = hits.gather(index);
-            let surface = geometry.surface(&arrival.ray, &hit, active);
-            if appearance.emits {
-                collect(scene.lights.emitter_of(geometry, hit.primitive), &surface.anchor);
+                    .for_each(|emitter| collect(emitter.into(), Anchor::default()));
             }
-            if let Some(material) = material {
-                walk.scatter(
-                    job,
-                    &Vertex::new(&arrival, &surface, material, appearance.is_one_sided),
+            let surface = geometry.surface(&arrival.ray, &hit, active);
+            if shines {
+                collect(scene.lights.emitter_of(geometry, hit.primitive), surface.anchor);
+            }
+            if scatters {
+                visit(
+                    Event::Surface(&Vertex::new(scene, key, &arrival, &surface, *transport)),
                     paths,
                     scratch,
                 );
@@ -221,37 +292,25 @@ impl<'a> Wave<'a> {
         });
     }
 
-    fn settle_shadows(&mut self) {
-        let paths = &mut self.paths;
-        self.tracer.any(&paths.shadow_rays, &mut self.blocked);
-        self.rays_traced[1] += paths.shadow_rays.len() as u64;
-        for ((slot, gain), &blocked) in
-            paths.shadow_slots.column(0).iter().zip(&paths.pending).zip(&self.blocked)
-        {
-            paths.radiance[std::hint::select_unpredictable(blocked, WAVE as u32, slot.to_bits())] += *gain;
-        }
-        paths.pending.clear();
-        paths.shadow_rays.clear();
-        paths.shadow_slots.clear();
+    /// The seat of a path, and its filter's weight.
+    #[inline(always)]
+    pub fn seat_of(&self, slot: u32) -> (Seat, f32) {
+        let [pixel, sample, _, place, _, _, weight, _] = self.origins[slot];
+        (Seat { pixel: pixel.to_bits(), sample: sample.to_bits(), place: place.to_bits() }, weight)
     }
 
-    /// Sums so many paths into their pixels, in the order of their samples.
-    fn finish(&self, strip: &mut Strip, count: usize) {
+    /// The X, Y and Z of light at a path's wavelengths.
+    #[inline(always)]
+    pub fn sense(&self, slot: u32, radiance: Bundle) -> [f32; 3] {
         let scene = self.job.scene;
-        for first in (0..count as u32).step_by(LANES) {
-            let [_, _, offset, hero, weight, place, ..] =
-                gather_rows(|lane| &self.origins[first + lane as u32]);
-            let wavelengths = scene.wavelengths.sample(offset, hero);
-            for lane in 0..LANES.min(count - first as usize) {
-                let radiance = self.paths.radiance[first + lane as u32];
-                let response =
-                    |channel: usize| (radiance * scene.sensor[channel].at(&wavelengths, lane)).sum();
-                strip.add(
-                    place[lane].to_bits() as usize,
-                    [response(0), response(1), response(2)],
-                    weight[lane],
-                );
-            }
+        scene.sense(radiance, &scene.wavelengths.of(self.origins[slot][2].to_bits().into()), 0)
+    }
+
+    /// Sums the paths into their pixels, in the order of their samples.
+    pub fn finish(&self, strip: &mut Strip) {
+        for slot in 0..self.len as u32 {
+            let (seat, weight) = self.seat_of(slot);
+            strip.add(seat.place as usize, self.sense(slot, self.paths.radiance[slot]), weight);
         }
     }
 }

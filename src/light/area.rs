@@ -1,8 +1,10 @@
 //! Surfaces that emit evenly from their front.
 
-use glam::Vec3A;
+use std::f32::consts::FRAC_1_PI;
 
-use super::{Chosen, Emission, Emitters, Illumination};
+use glam::{Vec3, Vec3A};
+
+use super::{Chosen, Emission, Emitters, Extent, Illumination, Openings};
 use crate::geometry::{Anchor, Quadric, Quadrics, triangle};
 use crate::math::warp::{self, Square};
 use crate::math::{Bounds, Frame, Ray, Vector};
@@ -16,6 +18,8 @@ pub(super) trait Shapes: Send + Sync {
 
     /// The density per area of [`Self::point`].
     fn area_density(&self, index: Uint, at: &Anchor) -> Float;
+
+    fn extent(&self, index: u32) -> Extent;
 
     /// A point of each shape for a viewer, and its density per solid angle.
     fn point_for(&self, index: Uint, viewer: Vector, u: Square) -> (Anchor, Float) {
@@ -76,13 +80,16 @@ impl<S: Shapes> Emitters for AreaLights<S> {
             (self.shapes.point(chosen.index, position), warp::cosine_hemisphere(direction));
         self.radiate(&mut chosen);
         let direction = Frame::around(anchor.normal).to_world(local);
-        Emission {
-            anchor,
-            direction,
-            cos: local.z,
-            position_density,
-            direction_density: warp::cosine_density(local.z),
-        }
+        let density = local.z.gt(0.0).keep(position_density * FRAC_1_PI);
+        Emission { anchor, direction, density, ..Emission::default() }
+    }
+
+    fn emission_density(&self, index: Uint, _: &Openings, _: &Ray, hit: &Anchor) -> Float {
+        self.shapes.area_density(index, hit) * FRAC_1_PI
+    }
+
+    fn extent(&self, index: u32) -> Option<Extent> {
+        Some(self.shapes.extent(index))
     }
 }
 
@@ -118,6 +125,13 @@ impl Shapes for Triangles {
 
     fn area_density(&self, index: Uint, _: &Anchor) -> Float {
         Float::from_fn(|lane| self.0[index[lane] as usize][0][7])
+    }
+
+    fn extent(&self, index: u32) -> Extent {
+        let [first, second] = &self.0[index as usize];
+        let [a, ab, ac, normal] =
+            [&first[..3], &first[3..6], &second[..3], &second[3..6]].map(Vec3::from_slice);
+        Extent::flat(Bounds::around([a, a + ab, a + ac].map(Vec3A::from)), normal.normalize_or(Vec3::Z))
     }
 }
 
@@ -174,6 +188,12 @@ impl Shapes for Vec<Quadric> {
     fn area_density(&self, index: Uint, at: &Anchor) -> Float {
         let quadrics = Quadrics::gather(self, index);
         quadrics.anchor(quadrics.project(quadrics.affine.inverse_point(at.point))).1
+    }
+
+    fn extent(&self, index: u32) -> Extent {
+        let bounds = self[index as usize].bounds();
+        let [one, other] = [0.3, 0.6].map(|u| self.point(index.into(), [u.into(); 2]).0.normal.lane(0));
+        if one == other { Extent::flat(bounds, one) } else { Extent::all_round(bounds) }
     }
 
     fn point_for(&self, index: Uint, viewer: Vector, u: Square) -> (Anchor, Float) {

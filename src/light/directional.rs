@@ -2,17 +2,17 @@
 
 use glam::Vec3;
 
-use super::{Chosen, Emission, Emitters, Enclosure, Illumination};
-use crate::math::Vector;
+use super::{Chosen, Emission, Emitters, Illumination, Openings};
+use crate::geometry::Anchor;
 use crate::math::warp::Square;
-use crate::simd::{Float, Mask};
+use crate::math::{Ray, Vector};
+use crate::simd::{Float, Mask, Uint};
 use crate::spectrum::Table;
 
 pub(super) struct Directional {
     /// The unit direction in which the light travels.
     pub direction: Vec3,
     pub irradiance: Table,
-    pub enclosure: Enclosure,
 }
 
 impl Directional {
@@ -38,7 +38,13 @@ impl Emitters for Directional {
     }
 
     fn emit(&self, chosen: Chosen, position: Square, _: Square) -> Emission {
+        let openings = chosen.openings;
         self.radiate(chosen);
-        self.enclosure.emit(Vector::splat(self.direction), Float::ONE, position)
+        let emission = openings.emit(&openings.route(position), Vector::splat(self.direction), Float::ONE);
+        Emission { is_delta: Mask::ALL, ..emission }
+    }
+
+    fn emission_density(&self, _: Uint, openings: &Openings, ray: &Ray, _: &Anchor) -> Float {
+        openings.emission_density(ray, Float::ONE, Uint::ZERO)
     }
 }

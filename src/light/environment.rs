@@ -6,7 +6,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DMat3};
 use rayon::prelude::*;
 
-use super::{Chosen, Emission, Emitters, Enclosure, Illumination};
+use super::{Chosen, Emission, Emitters, Illumination, Openings};
 use crate::geometry::Anchor;
 use crate::math::warp::{self, Square};
 use crate::math::{Distribution, Placement, Ray, Vector};
@@ -115,7 +115,6 @@ pub(super) struct Environment {
     /// The radiance, or with a map the spectrum of its white.
     pub radiance: Table,
     pub map: Option<Arc<EnvironmentMap>>,
-    pub enclosure: Enclosure,
 }
 
 impl Environment {
@@ -130,27 +129,53 @@ impl Environment {
             lanes.true_lanes().for_each(|lane| radiance[lane] = radiance[lane] * colours[lane] * scale[lane]);
         }
     }
-}
 
-impl Emitters for Environment {
-    fn sample(&self, chosen: Chosen, _: Vector, u: Square) -> Illumination {
-        let (direction, position, density) = match &self.map {
+    /// A direction's position in the image, and the light's own density for it.
+    #[inline(always)]
+    fn locate(&self, direction: Vector) -> ([Float; 2], Float) {
+        let uniform = ([Float::ZERO; 2], warp::SPHERE_DENSITY.into());
+        self.map.as_ref().map_or(uniform, |map| map.locate(direction))
+    }
+
+    /// Draws a direction towards the light, except in the lanes that are `given` one. Gives the
+    /// radiance, and returns the direction and the light's own density for it.
+    #[inline(always)]
+    fn look(&self, chosen: Chosen, u: Square, (is_given, given): (Mask, Vector)) -> (Vector, Float) {
+        let (mut direction, mut position, mut density) = match &self.map {
             Some(map) => map.sample(u),
             None => (warp::sphere(u), u, warp::SPHERE_DENSITY.into()),
         };
+        if is_given.any() {
+            let located = self.locate(given);
+            direction = is_given.select(given, direction);
+            (position, density) = (is_given.select(located.0, position), is_given.select(located.1, density));
+        }
         self.radiate(chosen, position);
+        (direction, density)
+    }
+}
+
+impl Emitters for Environment {
+    fn sample(&self, chosen: Chosen, from: Vector, u: Square) -> Illumination {
+        let (openings, aim) = (chosen.openings, chosen.openings.aim(from, u));
+        let (direction, own) = self.look(chosen, aim.u, (!aim.portal.equals(0), aim.direction));
+        let density = openings.illumination_density(&Ray::new(from, direction), own, aim.portal);
         Illumination { direction, is_distant: Mask::ALL, density, ..Illumination::default() }
     }
 
     fn hit(&self, chosen: Chosen, ray: &Ray, _: &Anchor) -> Float {
-        let uniform = ([Float::ZERO; 2], warp::SPHERE_DENSITY.into());
-        let (position, density) = self.map.as_ref().map_or(uniform, |map| map.locate(ray.direction));
+        let (openings, (position, own)) = (chosen.openings, self.locate(ray.direction));
         self.radiate(chosen, position);
-        density
+        openings.illumination_density(ray, own, Uint::ZERO)
     }
 
     fn emit(&self, chosen: Chosen, position: Square, direction: Square) -> Emission {
-        let Illumination { direction, density, .. } = self.sample(chosen, Vector::ZERO, direction);
-        self.enclosure.emit(-direction, density, position)
+        let (openings, route) = (chosen.openings, chosen.openings.route(position));
+        let (towards, own) = self.look(chosen, direction, openings.lobe(&route, direction));
+        openings.emit(&route, -towards, own)
+    }
+
+    fn emission_density(&self, _: Uint, openings: &Openings, ray: &Ray, _: &Anchor) -> Float {
+        openings.emission_density(ray, self.locate(ray.direction).1, Uint::ZERO)
     }
 }

@@ -1,4 +1,4 @@
-//! All the lights of a scene, and the choice among them.
+//! All the lights of a scene.
 
 use std::f64::consts::{PI, TAU};
 use std::ops::Range;
@@ -9,13 +9,13 @@ use glam::Vec3;
 use super::area::{AreaLights, Shapes, Triangles};
 use super::directional::Directional;
 use super::environment::Environment;
+use super::openings::Enclosure;
 use super::point::PointLights;
-use super::{Chosen, Emission, Emitters, Enclosure, EnvironmentMap, Illumination, Spot};
-use crate::geometry::{Anchor, FIRST_QUADRIC, Geometry, triangle};
-use crate::math::warp::Square;
-use crate::math::{Distribution, Ray, Vector};
-use crate::simd::{Float, LANES, Mask, Uint};
-use crate::spectrum::{Spectra, Table, Wavelengths};
+use super::{Emitters, EnvironmentMap, Extent, Portal, Spot};
+use crate::geometry::{FIRST_QUADRIC, Geometry, triangle};
+use crate::math::Distribution;
+use crate::simd::{Float, Mask, Uint};
+use crate::spectrum::Table;
 
 /// Where a light is, and the meaning of its spectrum.
 #[derive(Clone)]
@@ -39,19 +39,34 @@ pub struct Light {
     pub luminance: f64,
 }
 
-struct Set {
-    emitters: Range<u32>,
-    kind: Box<dyn Emitters>,
-    is_environment: bool,
+/// How the emitters of a set can be found.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reach {
+    Local,
+    Directional,
+    Environment,
 }
 
-/// The lights of a scene. Half of the choices among them are uniform, and half follow their power.
+pub(super) struct Set {
+    pub emitters: Range<u32>,
+    pub kind: Box<dyn Emitters>,
+    pub reach: Reach,
+}
+
+/// The lights of a scene. A [`super::Lighting`] samples them.
 pub struct Lights {
-    sets: Vec<Set>,
-    /// Over the emitters of all sets.
-    choice: Distribution,
+    pub(super) sets: Vec<Set>,
+    pub(super) enclosure: Enclosure,
+    /// The openings that the scene marks.
+    pub(super) portals: Vec<Portal>,
+    /// For the emitters of all sets.
+    members: Members,
+    /// For each light, in W/nm weighted as Y is.
+    powers: Vec<f64>,
     /// For each shape that emits, the number of its first emitter less that of its first primitive.
     emitter_shifts: Vec<u32>,
+    /// The greatest luminance of a point light, and of any other.
+    brightest: [f64; 2],
     can_all_be_hit: bool,
 }
 
@@ -63,17 +78,19 @@ impl Lights {
     pub const MAX_EMITTERS: usize = Distribution::MAX_LEN;
 
     /// Groups lights by kind.
-    pub fn new(geometry: &Geometry, lights: &[Light]) -> Self {
+    pub fn new(geometry: &Geometry, lights: &[Light], portals: Vec<Portal>) -> Self {
         let enclosure = Enclosure::around(geometry.bounds());
         let cross_section = f64::from(enclosure.cross_section());
         let mut triangles = (AreaLights { shapes: Triangles::default(), radiances: vec![] }, Members::new());
         let mut quadrics = (AreaLights { shapes: vec![], radiances: vec![] }, Members::new());
         let mut points = (PointLights::default(), Members::new());
-        let mut singles: Vec<(Box<dyn Emitters>, Members, bool)> = vec![];
+        let mut singles: Vec<(Box<dyn Emitters>, Members, Reach)> = vec![];
 
-        let mut powers = Vec::new();
+        let (mut powers, mut brightest) = (Vec::new(), [0.0_f64; 2]);
         for (number, light) in lights.iter().enumerate() {
             let (spectrum, whole) = (light.spectrum.clone(), (number, 1.0));
+            let brightness =
+                if let Source::Environment(Some(map)) = &light.source { map.mean() } else { 1.0 };
             let power_per_luminance = match light.source.clone() {
                 Source::Area(primitives) if primitives.start < FIRST_QUADRIC => {
                     let area_of = |primitive| triangle::area(geometry.corners(primitive));
@@ -99,41 +116,39 @@ impl Lights {
                 }
                 Source::Directional(direction) => {
                     singles.push((
-                        Box::new(Directional { direction, irradiance: spectrum, enclosure }),
+                        Box::new(Directional { direction, irradiance: spectrum }),
                         vec![whole],
-                        false,
+                        Reach::Directional,
                     ));
                     cross_section
                 }
                 Source::Environment(map) => {
-                    let mean = map.as_ref().map_or(1.0, |map| map.mean());
                     singles.push((
-                        Box::new(Environment { radiance: spectrum, map, enclosure }),
+                        Box::new(Environment { radiance: spectrum, map }),
                         vec![whole],
-                        true,
+                        Reach::Environment,
                     ));
-                    4.0 * PI * cross_section * mean
+                    4.0 * PI * cross_section * brightness
                 }
             };
             powers.push(power_per_luminance * light.luminance);
+            let kind = usize::from(!matches!(light.source, Source::Point { .. }));
+            brightest[kind] = brightest[kind].max(light.luminance * brightness);
         }
 
-        let total_power = powers.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-        let (mut sets, mut weights, mut first_emitters) = (vec![], vec![], vec![None; lights.len()]);
+        let (mut sets, mut all, mut first_emitters) = (vec![], Members::new(), vec![None; lights.len()]);
         let shared: [(Box<dyn Emitters>, _, _); 3] = [
-            (Box::new(triangles.0), triangles.1, false),
-            (Box::new(quadrics.0), quadrics.1, false),
-            (Box::new(points.0), points.1, false),
+            (Box::new(triangles.0), triangles.1, Reach::Local),
+            (Box::new(quadrics.0), quadrics.1, Reach::Local),
+            (Box::new(points.0), points.1, Reach::Local),
         ];
-        for (kind, members, is_environment) in
-            shared.into_iter().chain(singles).filter(|set| !set.1.is_empty())
-        {
-            let first = weights.len() as u32;
-            for (light, share) in members {
-                first_emitters[light].get_or_insert(weights.len() as u32);
-                weights.push(share * (1.0 / lights.len() as f64 + powers[light] / total_power));
+        for (kind, members, reach) in shared.into_iter().chain(singles).filter(|set| !set.1.is_empty()) {
+            let first = all.len() as u32;
+            for member in members {
+                first_emitters[member.0].get_or_insert(all.len() as u32);
+                all.push(member);
             }
-            sets.push(Set { emitters: first..weights.len() as u32, kind, is_environment });
+            sets.push(Set { emitters: first..all.len() as u32, kind, reach });
         }
 
         let mut emitter_shifts = vec![];
@@ -144,10 +159,9 @@ impl Lights {
                 emitter_shifts[shape] = first_emitter.wrapping_sub(primitives.start);
             }
         }
-        weights.resize(weights.len().max(1), 0.0);
         let can_all_be_hit =
             lights.iter().all(|light| matches!(light.source, Source::Area(_) | Source::Environment(_)));
-        Self { sets, choice: Distribution::new(&weights, weights.len()), emitter_shifts, can_all_be_hit }
+        Self { sets, enclosure, portals, members: all, powers, emitter_shifts, brightest, can_all_be_hit }
     }
 
     /// Whether every light has an extent.
@@ -162,7 +176,7 @@ impl Lights {
 
     /// The emitters that a ray finds by leaving the scene.
     pub fn environments(&self) -> impl Iterator<Item = u32> {
-        self.sets.iter().filter(|set| set.is_environment).map(|set| set.emitters.start)
+        self.sets.iter().filter(|set| set.reach == Reach::Environment).map(|set| set.emitters.start)
     }
 
     /// The emitter of each lane's primitive, which must belong to an area light.
@@ -170,77 +184,39 @@ impl Lights {
         primitive + Uint::gather(&self.emitter_shifts, geometry.shapes_of(primitive, Mask::ALL))
     }
 
-    /// Lets each set serve the lanes whose emitter is one of its own, and merges what they return.
-    #[inline(always)]
-    fn dispatch<T: crate::simd::Select + Default>(
-        &self,
-        emitter: Uint,
-        wavelengths: &Wavelengths,
-        radiance: &mut Spectra,
-        serve: impl Fn(&dyn Emitters, Chosen) -> T,
-    ) -> T {
-        if let [only] = &self.sets[..] {
-            let index = emitter.min(only.emitters.end - 1);
-            return serve(&*only.kind, Chosen { index, lanes: Mask::ALL, wavelengths, radiance });
-        }
-        let mut merged = T::default();
-        for set in &self.sets {
-            let (index, count) = (emitter - set.emitters.start, set.emitters.len() as u32);
-            let lanes = index.lt(count);
-            if lanes.any() {
-                let chosen = Chosen { index: index.min(count - 1), lanes, wavelengths, radiance };
-                merged = lanes.select(serve(&*set.kind, chosen), merged);
-            }
-        }
-        merged
+    /// Whether some light lies beyond the scene.
+    pub fn has_distant(&self) -> bool {
+        self.sets.iter().any(|set| set.reach != Reach::Local)
     }
 
-    /// Chooses a light with `choice`, and a point on it for the point `from`.
-    #[inline]
-    pub fn sample(
-        &self,
-        from: Vector,
-        u: Square,
-        choice: Float,
-        wavelengths: &Wavelengths,
-        radiance: &mut Spectra,
-    ) -> Illumination {
-        let emitter = self.choice.sample(Uint::ZERO, choice);
-        let mut illumination =
-            self.dispatch(emitter.index, wavelengths, radiance, |set, chosen| set.sample(chosen, from, u));
-        illumination.density *= emitter.probability;
-        illumination
+    /// The power of each light, in the units of Y.
+    pub fn powers(&self) -> &[f64] {
+        &self.powers
     }
 
-    /// Gives the radiance that a ray with a unit direction finds on an emitter at `hit`, and returns
-    /// the density with which [`Self::sample`] draws that point from the ray's origin.
-    pub fn hit(
-        &self,
-        emitter: Uint,
-        ray: &Ray,
-        hit: &Anchor,
-        wavelengths: &Wavelengths,
-        radiance: &mut Spectra,
-    ) -> Float {
-        *radiance = [Default::default(); LANES];
-        let density = self.dispatch(emitter, wavelengths, radiance, |set, chosen| set.hit(chosen, ray, hit));
-        density * self.choice.probability(Uint::ZERO, emitter)
+    /// The number of emitters, of which a mesh has one for each triangle.
+    pub fn emitter_count(&self) -> usize {
+        self.members.len()
     }
 
-    /// Chooses a light with `choice`, and a ray that leaves it. The choice is part of the position's density.
-    pub fn emit(
-        &self,
-        position: Square,
-        direction: Square,
-        choice: Float,
-        wavelengths: &Wavelengths,
-        radiance: &mut Spectra,
-    ) -> Emission {
-        let emitter = self.choice.sample(Uint::ZERO, choice);
-        let mut emission = self.dispatch(emitter.index, wavelengths, radiance, |set, chosen| {
-            set.emit(chosen, position, direction)
-        });
-        emission.position_density *= emitter.probability;
-        emission
+    /// The number of the light that an emitter belongs to.
+    pub fn light_of(&self, emitter: u32) -> usize {
+        self.members[emitter as usize].0
+    }
+
+    /// Shares a value for each light among its emitters, by area.
+    pub fn per_emitter(&self, per_light: impl Fn(usize) -> f64) -> Vec<f64> {
+        self.members.iter().map(|&(light, share)| share * per_light(light)).collect()
+    }
+
+    /// The order of magnitude of the radiance in a scene of this size.
+    pub fn typical_radiance(&self, size: f32) -> f64 {
+        let [points, others] = self.brightest;
+        others.max(points / f64::from(size * size))
+    }
+
+    /// Of each emitter in turn.
+    pub(super) fn extents(&self) -> impl Iterator<Item = Option<Extent>> {
+        self.sets.iter().flat_map(|set| (0..set.emitters.len() as u32).map(|index| set.kind.extent(index)))
     }
 }

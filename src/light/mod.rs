@@ -6,16 +6,31 @@
 mod area;
 mod directional;
 mod environment;
+mod learnt;
+mod lighting;
 mod lights;
+mod openings;
 mod point;
+mod portal;
+mod portal_fit;
+mod selection;
+mod tree;
 
 pub use environment::EnvironmentMap;
+use glam::Vec3;
+pub(crate) use learnt::{Learnt, Trial};
+pub use lighting::Lighting;
 pub use lights::{Light, Lights, Source};
+pub(crate) use openings::Escape;
+use openings::Openings;
 pub use point::{Falloff, Spot};
+pub use portal::Portal;
+pub use selection::{Fixed, Selector};
+pub use tree::LightTree;
 
 use crate::geometry::Anchor;
-use crate::math::warp::{self, Square};
-use crate::math::{Bounds, Frame, Ray, Vector};
+use crate::math::warp::Square;
+use crate::math::{Bounds, Ray, Vector};
 use crate::simd::{Float, Mask, Uint, select_fields};
 use crate::spectrum::{Spectra, Wavelengths};
 
@@ -32,9 +47,10 @@ pub struct Illumination {
     pub is_delta: Mask,
     /// Per solid angle. Zero if the draw failed, and then the radiance is unspecified.
     pub density: Float,
+    pub emitter: Uint,
 }
 
-select_fields!(Illumination: direction, anchor, is_distant, is_delta, density);
+select_fields!(Illumination: emitter, direction, anchor, is_distant, is_delta, density);
 
 impl Illumination {
     /// The ray that must be clear for the light to reach a point.
@@ -45,28 +61,46 @@ impl Illumination {
     }
 }
 
-/// The start of a light path in each lane. It carries radiance × `cos` / (both densities).
-///
-/// Where the light fixes the position or the direction, that density is a probability.
+/// The start of a light path in each lane. It carries radiance / `density`.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Emission {
     pub anchor: Anchor,
     pub direction: Vector,
-    /// Between the direction and the surface that it leaves; 1 without a surface.
-    pub cos: Float,
-    /// Per area. For a distant light, that is area across the direction.
-    pub position_density: Float,
-    /// Per solid angle.
-    pub direction_density: Float,
+    pub is_delta: Mask,
+    /// Per solid angle and per area across the direction. Where the light fixes the position or the
+    /// direction, that part is a probability. Zero if the draw failed.
+    pub density: Float,
+    pub emitter: Uint,
 }
 
-select_fields!(Emission: anchor, direction, cos, position_density, direction_density);
+select_fields!(Emission: anchor, direction, is_delta, density, emitter);
+
+/// Where an emitter is and where it shines.
+#[derive(Clone, Copy, Debug)]
+struct Extent {
+    bounds: Bounds,
+    /// Its normals lie within `spread` radians of this unit vector, and its light within `reach` of those.
+    axis: Vec3,
+    spread: f32,
+    reach: f32,
+}
+
+impl Extent {
+    fn all_round(bounds: Bounds) -> Self {
+        Self { spread: std::f32::consts::PI, ..Self::flat(bounds, Vec3::Z) }
+    }
+
+    fn flat(bounds: Bounds, axis: Vec3) -> Self {
+        Self { bounds, axis, spread: 0.0, reach: std::f32::consts::FRAC_PI_2 }
+    }
+}
 
 /// The emitter of a set that each of some lanes has chosen, and where its spectra go.
 struct Chosen<'a> {
     /// Within the set, even in the other lanes.
     index: Uint,
     lanes: Mask,
+    openings: &'a Openings,
     wavelengths: &'a Wavelengths,
     /// Written in `lanes` only.
     radiance: &'a mut Spectra,
@@ -80,44 +114,17 @@ trait Emitters: Send + Sync {
     /// Gives the radiance that a ray finds on the emitter at `hit`, and returns the density with which
     /// [`Self::sample`] draws that point from the ray's origin. The ray's direction is a unit vector.
     fn hit(&self, _chosen: Chosen, _ray: &Ray, _hit: &Anchor) -> Float {
-        Float::ZERO
+        Float::ONE
     }
 
     /// Draws a ray that leaves the emitter.
     fn emit(&self, chosen: Chosen, position: Square, direction: Square) -> Emission;
-}
 
-/// A sphere around the scene, from which distant lights emit.
-#[derive(Clone, Copy, Debug)]
-struct Enclosure {
-    centre: glam::Vec3,
-    radius: f32,
-}
+    /// See [`Lighting::emission_density`].
+    fn emission_density(&self, index: Uint, openings: &Openings, ray: &Ray, hit: &Anchor) -> Float;
 
-impl Enclosure {
-    fn around(bounds: Bounds) -> Self {
-        if bounds.is_empty() {
-            return Self { centre: glam::Vec3::ZERO, radius: 1.0 };
-        }
-        Self { centre: bounds.centre().into(), radius: 0.505 * bounds.size().length() }
-    }
-
-    fn cross_section(&self) -> f32 {
-        std::f32::consts::PI * self.radius * self.radius
-    }
-
-    /// Light that travels in a direction, from a uniform point of a disk that covers the scene.
-    fn emit(&self, direction: Vector, direction_density: Float, u: Square) -> Emission {
-        let [x, y] = warp::disk(u);
-        let point = Frame::around(direction).to_world(Vector::new(x, y, -1.0)) * self.radius
-            + Vector::splat(self.centre);
-        let position_density = Float::splat(1.0 / self.cross_section());
-        Emission {
-            anchor: Anchor::in_space(point),
-            direction,
-            cos: Float::ONE,
-            position_density,
-            direction_density,
-        }
+    /// `None` for a distant light.
+    fn extent(&self, _index: u32) -> Option<Extent> {
+        None
     }
 }

@@ -4,10 +4,10 @@ use std::f32::consts::PI;
 
 use glam::Vec3;
 
-use super::{Chosen, Emission, Emitters, Illumination};
+use super::{Chosen, Emission, Emitters, Extent, Illumination, Openings};
 use crate::geometry::Anchor;
 use crate::math::warp::{self, Square};
-use crate::math::{Frame, Vector};
+use crate::math::{Bounds, Frame, Ray, Vector};
 use crate::simd::{Float, Mask, Uint, gather_rows};
 use crate::spectrum::Table;
 
@@ -107,9 +107,9 @@ impl Emitters for PointLights {
         Illumination {
             direction,
             anchor,
-            is_distant: Mask::NONE,
             is_delta: Mask::ALL,
             density: is_lit.keep(Float::ONE),
+            ..Illumination::default()
         }
     }
 
@@ -117,7 +117,18 @@ impl Emitters for PointLights {
         let cones = self.cones(chosen.index);
         let direction = Frame::around(cones.axis).to_world(warp::cone(direction, cones.depth));
         self.radiate(chosen, &cones, direction, Float::ONE);
-        let (anchor, direction_density) = (Anchor::in_space(cones.position), warp::cone_density(cones.depth));
-        Emission { anchor, direction, cos: Float::ONE, position_density: Float::ONE, direction_density }
+        let (anchor, density) = (Anchor::in_space(cones.position), warp::cone_density(cones.depth));
+        Emission { anchor, direction, is_delta: Mask::ALL, density, ..Emission::default() }
+    }
+
+    fn emission_density(&self, index: Uint, _: &Openings, ray: &Ray, _: &Anchor) -> Float {
+        let cones = self.cones(index);
+        warp::cone_density(cones.depth) / (cones.position - ray.origin).length_squared()
+    }
+
+    fn extent(&self, index: u32) -> Option<Extent> {
+        let [x, y, z, ax, ay, az, cutoff, _] = self.cones[index as usize];
+        let flat = Extent::flat(Bounds::around([[x, y, z].into()]), Vec3::new(ax, ay, az));
+        Some(Extent { spread: (cutoff - flat.reach).clamp(0.0, PI), reach: cutoff.min(flat.reach), ..flat })
     }
 }

@@ -17,7 +17,8 @@ pub struct Conductor {
 impl Material for Conductor {
     fn traits(&self) -> Traits {
         let is_anisotropic = self.roughness.is_some_and(Microfacets::is_anisotropic);
-        Traits { is_specular: self.roughness.is_none(), is_anisotropic, ..Traits::default() }
+        let is_glossy = self.roughness.is_some_and(Microfacets::is_glossy);
+        Traits { is_specular: self.roughness.is_none(), is_glossy, is_anisotropic, ..Traits::default() }
     }
 
     fn shade(&self, at: &Shading, scatter: &mut dyn FnMut(&dyn Bsdf)) {

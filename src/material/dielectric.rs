@@ -30,7 +30,16 @@ impl Material for Dielectric {
     fn traits(&self) -> Traits {
         let disperses = matches!(self.index, RelativeIndex::Dispersive(_));
         let is_anisotropic = self.roughness.is_some_and(Microfacets::is_anisotropic);
-        Traits { is_specular: self.roughness().is_none(), is_anisotropic, transmits: true, disperses }
+        // Refraction keeps a narrow lobe however rough the interface.
+        let is_glossy = self.roughness().is_some();
+        Traits {
+            is_specular: !is_glossy,
+            is_glossy,
+            is_anisotropic,
+            transmits: true,
+            disperses,
+            ..Traits::default()
+        }
     }
 
     fn shade(&self, at: &Shading, scatter: &mut dyn FnMut(&dyn Bsdf)) {
@@ -94,15 +103,18 @@ impl Interface<'_> {
         if let RelativeIndex::Dispersive(table) = &self.material.index {
             for lane in 0..LANES {
                 let (wo, wi) = (Vector::splat(wo.lane(lane)), Vector::splat(wi.lane(lane)));
-                let [value, density, _] =
+                let [value, density, reverse_density] =
                     Bundle::zip([table.at(self.at.wavelengths, lane)], |[index]| self.lobe(wo, wi, index));
                 (scattering.value[lane], scattering.spectral_density[lane]) = (value, density);
+                scattering.spectral_reverse_density[lane] = reverse_density;
             }
             // Through a smooth interface, only the hero can take the hero's direction.
             for lane in transmits.true_lanes().filter(|_| self.material.roughness().is_none()) {
                 let is_hero = Bundle::from_fn(|i| f32::from(i as u32 == self.at.wavelengths.hero[lane]));
-                scattering.value[lane] = scattering.value[lane] * is_hero;
-                scattering.spectral_density[lane] = scattering.spectral_density[lane] * is_hero;
+                let Scattering { value, spectral_density, spectral_reverse_density, .. } = scattering;
+                for spectra in [value, spectral_density, spectral_reverse_density] {
+                    spectra[lane] = spectra[lane] * is_hero;
+                }
             }
         } else {
             scattering.value = std::array::from_fn(|lane| value[lane].into());

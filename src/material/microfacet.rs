@@ -55,6 +55,11 @@ impl Microfacets {
         self.alpha[0] != self.alpha[1]
     }
 
+    /// Whether its lobe is much narrower than the hemisphere.
+    pub fn is_glossy(self) -> bool {
+        self.alpha[0].min(self.alpha[1]) < 0.4
+    }
+
     #[inline(always)]
     fn stretched(&self, v: Vector) -> Vector {
         Vector::new(v.x * self.alpha[0], v.y * self.alpha[1], v.z)

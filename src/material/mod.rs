@@ -41,12 +41,23 @@ pub struct Shading<'a> {
 pub struct Traits {
     /// It scatters only into single directions, so [`Bsdf::evaluate`] always gives zero.
     pub is_specular: bool,
+    /// It is not wholly specular, but [`Bsdf::sample`] may draw a specular direction.
+    pub has_specular_lobe: bool,
+    /// Its lobes are narrow, so following them is better than gathering photons.
+    pub is_glossy: bool,
     /// Light passes through it.
     pub transmits: bool,
     /// It depends on the direction of the frame's tangent, which then follows the surface's u.
     pub is_anisotropic: bool,
     /// Its densities depend on the wavelength, so it fills [`Scattering::spectral_density`].
     pub disperses: bool,
+}
+
+impl Traits {
+    /// Whether a path can turn specularly there.
+    pub fn can_be_specular(&self) -> bool {
+        self.is_specular || self.has_specular_lobe
+    }
 }
 
 /// A model of a surface.
@@ -83,6 +94,8 @@ pub struct Scattering {
     pub reverse_density: Float,
     /// What `density` would be if each wavelength were the hero. Only materials that disperse fill it.
     pub spectral_density: Spectra,
+    /// The same for `reverse_density`.
+    pub spectral_reverse_density: Spectra,
 }
 
 /// A direction drawn in each lane.

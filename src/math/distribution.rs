@@ -75,6 +75,12 @@ impl Distribution {
         Drawn { index: at - first, probability, remainder }
     }
 
+    /// The probability of one entry of the first row.
+    #[inline]
+    pub fn share(&self, index: usize) -> f32 {
+        self.sums[index + 1] - self.sums[index]
+    }
+
     /// The probability that [`Self::sample`] draws `index` from `row`.
     #[inline]
     pub fn probability(&self, row: Uint, index: Uint) -> Float {

@@ -5,8 +5,10 @@
 mod affine;
 mod axes;
 mod bounds;
+mod checked;
 mod distribution;
 mod frame;
+mod kd_tree;
 mod ray;
 mod vector;
 pub mod warp;
@@ -14,8 +16,10 @@ pub mod warp;
 pub use affine::{Affine, Placement};
 pub use axes::Axes;
 pub use bounds::Bounds;
+pub use checked::{Count, Finite, Fraction, NonNegative, Positive};
 pub use distribution::{Distribution, Drawn};
 pub use frame::Frame;
+pub use kd_tree::{KdTree, Neighbour};
 pub use ray::Ray;
 pub use vector::Vector;
 

@@ -57,13 +57,8 @@ impl Checkpoints {
         std::fs::remove_file(&self.path).ok();
     }
 
-    pub(super) fn save(
-        &self,
-        progress: &Progress,
-        film: &mut Film,
-        integrator: &dyn Integrator,
-    ) -> Result<()> {
-        let (sums, learnt): (&[u8], _) = (bytemuck::cast_slice(film.state()), integrator.save());
+    pub(super) fn save(&self, progress: &Progress, film: &Film, integrator: &dyn Integrator) -> Result<()> {
+        let (sums, learnt) = (&film.save(), integrator.save());
         let header =
             Header { program: program()?, contents: hash(&[sums, &learnt]), progress: progress.clone() };
         let header = serde_json::to_vec(&header).map_err(Error::new)?;
@@ -82,21 +77,16 @@ impl Checkpoints {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(None),
             read => read.map_err(|error| refuse(&error))?,
         };
-        let sums: &mut [u8] = bytemuck::cast_slice_mut(film.state());
         let mut parts = bytes.splitn(2, |&byte| byte == b'\n');
         let header = parts.next().and_then(|line| serde_json::from_slice::<Header>(line).ok());
-        let intact = header
-            .zip(parts.next())
-            .filter(|(header, rest)| rest.len() >= sums.len() && header.contents == hash(&[rest]));
+        let intact = header.zip(parts.next()).filter(|(header, rest)| header.contents == hash(&[rest]));
         let (header, contents) = intact.ok_or_else(|| refuse(&"the checkpoint is damaged"))?;
         if header.program != program()? {
             return Err(refuse(
                 &"another build of abbe made this checkpoint, and only that build can finish it",
             ));
         }
-        let (saved_sums, learnt) = contents.split_at(sums.len());
-        sums.copy_from_slice(saved_sums);
-        integrator.restore(learnt);
+        integrator.restore(film.restore(contents).ok_or_else(|| refuse(&"the checkpoint is damaged"))?);
         Ok(Some(header.progress))
     }
 }

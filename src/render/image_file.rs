@@ -4,7 +4,8 @@ use std::io::Cursor;
 use std::path::Path;
 
 use exr::prelude::{
-    AttributeValue, Encoding, Image, Layer, LayerAttributes, SpecificChannels, Text, Vec2, WritableImage,
+    AnyChannel, AnyChannels, AttributeValue, Encoding, FlatSamples, Image, Layer, LayerAttributes, Text,
+    WritableImage,
 };
 use image::ImageEncoder;
 use rayon::prelude::*;
@@ -37,13 +38,26 @@ impl ImageFormat {
         }
     }
 
-    /// Writes a render of a scene.
+    /// Writes a render of a scene. An EXR has its layers too.
     pub fn write(self, path: &Path, rendered: &Rendered, setup: &Setup) -> Result<()> {
+        self.write_pictures(path, (&rendered.picture, &rendered.layers), rendered, setup)
+    }
+
+    /// Writes one layer of a render as an image of its own.
+    pub fn write_layer(self, path: &Path, layer: &Picture, rendered: &Rendered, setup: &Setup) -> Result<()> {
+        self.write_pictures(path, (layer, &[]), rendered, setup)
+    }
+
+    fn write_pictures(
+        self,
+        path: &Path,
+        (picture, layers): (&Picture, &[(String, Picture)]),
+        rendered: &Rendered,
+        setup: &Setup,
+    ) -> Result<()> {
         let bytes = match self {
-            Self::Exr => encode_exr(&rendered.picture, &settings(rendered, setup).to_string()),
-            Self::Png => {
-                encode_png(&rendered.picture, libm::exp2(setup.film.exposure.0) as f32, setup.film.tone_map)
-            }
+            Self::Exr => encode_exr(picture, layers, &settings(rendered, setup).to_string()),
+            Self::Png => encode_png(picture, libm::exp2(setup.film.exposure.0) as f32, setup.film.tone_map),
         };
         write_atomically(path, &[&bytes.map_err(|error| Error::in_file(path, error.message()))?])
     }
@@ -65,7 +79,7 @@ fn settings(rendered: &Rendered, setup: &Setup) -> serde_json::Value {
     settings
 }
 
-fn encode_exr(picture: &Picture, settings: &str) -> Result<Vec<u8>> {
+fn encode_exr(picture: &Picture, layers: &[(String, Picture)], settings: &str) -> Result<Vec<u8>> {
     let mut attributes =
         LayerAttributes { software_name: Text::new_or_none(crate::NAME_AND_VERSION), ..Default::default() };
     attributes.other.insert(
@@ -73,9 +87,14 @@ fn encode_exr(picture: &Picture, settings: &str) -> Result<Vec<u8>> {
         AttributeValue::Text(Text::from_slice_unchecked(settings.as_bytes())),
     );
     let [width, height] = picture.size.map(|side| side as usize);
-    let channels = SpecificChannels::rgb(|Vec2(x, y): Vec2<usize>| {
-        <(f32, f32, f32)>::from(picture.pixels[y * width + x])
+    let named = layers.iter().map(|(name, layer)| (format!("{name}."), layer));
+    let channels = [(String::new(), picture)].into_iter().chain(named).flat_map(|(prefix, picture)| {
+        ["R", "G", "B"].into_iter().enumerate().map(move |(channel, name)| {
+            let samples = FlatSamples::F32(picture.pixels.iter().map(|pixel| pixel[channel]).collect());
+            AnyChannel::new(Text::from_slice_unchecked(format!("{prefix}{name}").as_bytes()), samples)
+        })
     });
+    let channels = AnyChannels::sort(channels.collect());
     let layer = Layer::new((width, height), attributes, Encoding::SMALL_LOSSLESS, channels);
     let (image, mut bytes) = (Image::from_layer(layer), Cursor::new(Vec::new()));
     image.write().to_unbuffered(&mut bytes).map_err(Error::new)?;

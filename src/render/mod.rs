@@ -15,8 +15,8 @@ use serde::{Deserialize, Serialize};
 use crate::build::Setup;
 use crate::config::scene::MAX_SPP;
 use crate::config::{Error, Result};
-use crate::film::{Film, Picture};
-use crate::integrator::{Counters, Job};
+use crate::film::{Film, Picture, Splats};
+use crate::integrator::{Counters, Job, RayCounts};
 use crate::sampler::SamplePlan;
 
 /// About so many paths make a pass: enough to keep all threads busy, and few enough to stop on time.
@@ -71,6 +71,8 @@ impl Progress {
 #[derive(Clone, Debug)]
 pub struct Rendered {
     pub picture: Picture,
+    /// The integrator's own images, with their names.
+    pub layers: Vec<(String, Picture)>,
     pub progress: Progress,
     pub plan: SamplePlan,
 }
@@ -97,36 +99,55 @@ impl<'a> Render<'a> {
 
     /// As [`Self::run`], calling `observe` after each pass. If that breaks before the end, a timed render
     /// gives the image so far, and any other saves a checkpoint and fails.
-    pub fn run_observed(&self, mut observe: impl FnMut(&Progress) -> ControlFlow<()>) -> Result<Rendered> {
-        let (start, scene) = (Instant::now(), &self.setup.scene);
-        let (last_sample, round, paths_per_pass, checkpoints) = match self.budget {
-            Budget::Samples(spp) => (spp, spp, PATHS_PER_PASS, self.checkpoints),
-            Budget::Seconds(_) => (MAX_SPP, TIMED_ROUND, PATHS_PER_TIMED_PASS, None),
-        };
+    pub fn run_observed(&self, observe: impl FnMut(&Progress) -> ControlFlow<()>) -> Result<Rendered> {
+        let round = if let Budget::Samples(spp) = self.budget { spp } else { TIMED_ROUND };
+        let start = Instant::now();
         let plan = SamplePlan {
             seed: self.seed,
             round: self.setup.round.unwrap_or(round),
-            resolution: scene.resolution,
+            resolution: self.setup.scene.resolution,
         };
-        let (sampler, mut integrator) = (self.setup.sampler(&plan), self.setup.integrator());
-        let job = Job { scene, sampler: &*sampler, max_depth: self.setup.max_depth };
-        let per_pass = (paths_per_pass / scene.window.area()).next_power_of_two() as u32;
+        with_job(self.setup, &plan, |job| self.run_job(job, start, observe))
+    }
+
+    fn run_job(
+        &self,
+        job: &Job,
+        start: Instant,
+        mut observe: impl FnMut(&Progress) -> ControlFlow<()>,
+    ) -> Result<Rendered> {
+        let (Job { scene, sampler, plan, .. }, mut integrator) = (*job, self.setup.integrator());
+        let (last_sample, paths_per_pass, checkpoints) = match self.budget {
+            Budget::Samples(spp) => (spp, PATHS_PER_PASS, self.checkpoints),
+            Budget::Seconds(_) => (MAX_SPP, PATHS_PER_TIMED_PASS, None),
+        };
+        let outline = integrator.outline();
+        let area = if outline.has_light_paths { scene.image() } else { scene.window }.area();
+        let per_pass = (paths_per_pass / area / outline.cost).next_power_of_two() as u32;
         let per_pass = match self.budget {
             Budget::Samples(_) => per_pass.max(LEAST_SAMPLES_PER_PASS),
             Budget::Seconds(_) if sampler.needs_whole_rounds() => per_pass.next_multiple_of(plan.round),
             Budget::Seconds(_) => per_pass,
         };
 
-        let mut film = Film::new(scene.window, &scene.filter);
+        let planes = u32::from(outline.splats) + outline.layers.len() as u32;
+        let mut film = Film::new(
+            Splats::new(scene.window, planes, scene.lights.typical_radiance(job.view.distance)),
+            &scene.filter,
+        );
         let restored =
             checkpoints.map(|checkpoints| checkpoints.restore(&mut film, &mut *integrator)).transpose()?;
-        let mut progress: Progress = restored.flatten().unwrap_or_default();
+        let mut counters = integrator.prepare(job);
+        counters.merge(&job.rays.take());
+        let mut progress = restored.flatten().unwrap_or(Progress { counters, ..Progress::default() });
         let (earlier_seconds, mut saved_at) = (progress.seconds, Instant::now());
+        progress.seconds += start.elapsed().as_secs_f64();
         while progress.spp < last_sample {
             let (samples, before) =
                 (progress.spp..last_sample.min(progress.spp + per_pass), progress.seconds);
             progress.spp = samples.end;
-            progress.counters.merge(&integrator.run_pass(&job, samples, &mut film));
+            progress.counters.merge(&integrator.run_pass(job, samples, &mut film));
+            progress.counters.merge(&job.rays.take());
             progress.seconds = earlier_seconds + start.elapsed().as_secs_f64();
 
             let is_interrupted = observe(&progress).is_break();
@@ -141,7 +162,7 @@ impl<'a> Render<'a> {
             if let Some(checkpoints) =
                 checkpoints.filter(|checkpoints| is_interrupted || saved_at.elapsed() >= checkpoints.interval)
             {
-                checkpoints.save(&progress, &mut film, &*integrator)?;
+                checkpoints.save(&progress, &film, &*integrator)?;
                 saved_at = Instant::now();
             }
             if is_interrupted {
@@ -154,9 +175,25 @@ impl<'a> Render<'a> {
             }
         }
         let picture = film.develop(progress.spp);
+        let layers = outline
+            .layers
+            .into_iter()
+            .zip(1..)
+            .map(|(name, plane)| (name, film.develop_layer(plane, progress.spp)))
+            .collect();
         progress.seconds = earlier_seconds + start.elapsed().as_secs_f64();
-        Ok(Rendered { picture, progress, plan })
+        Ok(Rendered { picture, layers, progress, plan: *plan })
     }
+}
+
+/// Makes the sampler of a plan, trains the lighting, and lends them as a job.
+pub fn with_job<T>(setup: &Setup, plan: &SamplePlan, work: impl FnOnce(&Job) -> T) -> T {
+    let (scene, sampler, rays, untrained) =
+        (&setup.scene, setup.sampler(plan), RayCounts::default(), setup.lighting());
+    let (view, max_depth) = (scene.view(), setup.max_depth);
+    let job = Job { scene, view, lighting: &untrained, sampler: &*sampler, plan, max_depth, rays: &rays };
+    let trained = setup.training.run(&job);
+    work(&Job { lighting: trained.as_ref().unwrap_or(&untrained), ..job })
 }
 
 impl Rendered {

@@ -22,6 +22,20 @@ pub struct SampleId {
     pub sample: Uint,
 }
 
+impl SampleId {
+    /// The sample of the light path that goes with this camera path. A row never has the top bit.
+    #[inline(always)]
+    pub fn of_light_path(self) -> Self {
+        Self { pixel: self.pixel | 1 << 31, ..self }
+    }
+
+    /// A third sample, unrelated to either path's. A column never has the top bit.
+    #[inline(always)]
+    pub fn aside(self) -> Self {
+        Self { pixel: self.pixel | 1 << 15, ..self }
+    }
+}
+
 /// What a sampler may depend on, besides the sample and the dimension.
 #[derive(Clone, Copy, Debug)]
 pub struct SamplePlan {
@@ -42,7 +56,13 @@ impl Group {
     /// The point on the lens (two), and two to spare for the time.
     pub const LENS: Self = Self(1);
 
+    /// For a light path: the point on the light (two), and the light.
+    pub const ORIGIN: Self = Self(0);
+    /// For a light path: the direction in which it leaves (two).
+    pub const HEADING: Self = Self(1);
+
     /// At the end of segment `depth`: the point on a light (two), the light, and one to spare for media.
+    /// For a light path: the point on the lens (two), and the pixel within the filter's reach (two).
     pub fn light(depth: u32) -> Self {
         Self(2 * depth)
     }

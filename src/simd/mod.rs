@@ -22,7 +22,7 @@ pub use float::Float;
 pub use mask::{Mask, Select};
 pub(crate) use mask::{select_fields, set_bits};
 pub(crate) use native::prefetch;
-pub use native::{LANES, gather_rows};
+pub use native::{LANES, gather_rows, to_rows};
 pub(crate) use pages::Pages;
 pub use uint::Uint;
 
@@ -97,6 +97,14 @@ macro_rules! lanes_of {
             #[inline(always)]
             pub fn gather(table: &[$scalar], index: Uint) -> Self {
                 bytemuck::cast(super::native::gather(bytemuck::cast_slice(table), index))
+            }
+
+            /// Sets `table[index]` in each lane. Of equal indices, the last lane wins.
+            #[inline(always)]
+            pub fn scatter(self, table: &mut [$scalar], index: Uint) {
+                for lane in 0..LANES {
+                    table[index[lane] as usize] = self[lane];
+                }
             }
 
             /// Lane `i` becomes lane `order[i] % LANES`.

@@ -84,6 +84,20 @@ pub fn gather_rows<'a>(row: impl Fn(usize) -> &'a [f32; 8]) -> [Float; 8] {
     cast(columns)
 }
 
+/// The row of eight numbers in each lane of eight columns.
+#[inline(always)]
+pub fn to_rows(columns: [Float; 8]) -> [[f32; 8]; LANES] {
+    let columns: [[f32x8; LANES / 8]; 8] = cast(columns);
+    let mut rows = [[f32x8::ZERO; 8]; LANES / 8];
+    for (part, rows) in rows.iter_mut().enumerate() {
+        for (row, column) in rows.iter_mut().zip(&columns) {
+            *row = column[part];
+        }
+        *rows = f32x8::transpose(*rows);
+    }
+    cast(rows)
+}
+
 /// Asks for the cache lines of a value, whose address need not be valid.
 #[inline(always)]
 pub(crate) fn prefetch<T>(address: *const T) {
@@ -124,5 +138,6 @@ mod tests {
         for (i, column) in gather_rows(|lane| &rows[lane]).iter().enumerate() {
             assert_eq!(column.lanes(), &rows.map(|row| row[i]));
         }
+        assert_eq!(to_rows(gather_rows(|lane| &rows[lane])), rows);
     }
 }

@@ -23,6 +23,8 @@ pub struct Wavelengths {
     fraction: Float,
     /// The lane of its bundle that a path follows where wavelengths part.
     pub hero: Uint,
+    /// All of the above in one word, for [`WavelengthSampler::of`].
+    pub key: Uint,
 }
 
 /// A spectrum at every bundle of wavelengths that a [`WavelengthSampler`] can draw.
@@ -128,13 +130,24 @@ impl WavelengthSampler {
         Bundle::from_fn(|lane| f32::from(lane < self.count))
     }
 
+    /// The probability that each lane of a bundle is the hero.
+    pub fn even_odds(&self) -> Bundle {
+        self.in_use() * (1.0 / self.count as f32)
+    }
+
     /// The bundles for two numbers in `[0, 1)`.
     #[inline(always)]
     pub fn sample(&self, offset: Float, hero: Float) -> Wavelengths {
-        let position = offset.min(BELOW_ONE) * self.rows as f32;
-        let row = position.to_uint().min(self.rows as u32 - 1);
         let hero = (hero * self.count as f32).to_uint().min(self.count as u32 - 1);
-        Wavelengths { row, fraction: position - row.to_float(), hero }
+        self.of((offset.min(BELOW_ONE) * 16_777_216.0).to_uint() << 8 | hero)
+    }
+
+    /// The bundles that have these keys.
+    #[inline(always)]
+    pub fn of(&self, key: Uint) -> Wavelengths {
+        let position = key.to_unit_float() * self.rows as f32;
+        let row = position.to_uint().min(self.rows as u32 - 1);
+        Wavelengths { row, fraction: position - row.to_float(), hero: key & 0xff, key }
     }
 
     /// Unused lanes repeat the first, so that formulas stay finite there.

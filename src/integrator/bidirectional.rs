@@ -1,0 +1,327 @@
+//! The stages that `bdpt` and `vcm` share: a light path and a camera path for each sample, joined in
+//! every way.
+
+use std::ops::Range;
+
+use super::join::Joiner;
+use super::lens::Lens;
+use super::merge::{Kernel, Merger};
+use super::mis::{Heuristic, LightDensities, Mis};
+use super::paths::{Slots, WAVE};
+use super::photon_map::PhotonMap;
+use super::rays::Shadows;
+use super::subpaths::Subpaths;
+use super::vertices::Vertices;
+use super::wave::{Encounter, Event, Wave};
+use super::work::{self, Seat};
+use super::{Job, Paths, Scratch, Vertex};
+use crate::film::{Film, Splats};
+use crate::geometry::NONE;
+use crate::material::Transport;
+use crate::math::Ray;
+use crate::simd::{Bundle, Float, Mask, Uint};
+
+/// Light vertices are kept until their wave's camera paths end, so waves are shorter than others.
+const LEN: usize = WAVE / 2;
+
+/// A label has a slot in these bits, and above them the plane of its strategy, or 0.
+const SLOT_BITS: u32 = WAVE.ilog2() + 1;
+
+/// The photons of some iterations, and the radius of each.
+pub(super) struct Merging<'a> {
+    pub map: &'a PhotonMap,
+    pub radius: &'a (dyn Fn(u32) -> f32 + Sync),
+}
+
+/// How to render a pass.
+#[derive(Clone, Copy)]
+pub(super) struct Bidirectional<'a> {
+    pub heuristic: Heuristic,
+    pub roulette_depth: u32,
+    /// Paths of up to so many segments also go to the planes of their strategies.
+    pub strategies: u32,
+    pub merging: Option<&'a Merging<'a>>,
+}
+
+/// The names of the strategies' layers, in the order of their planes.
+pub(super) fn strategy_layers(longest: u32) -> Vec<String> {
+    let strategies = (1..=longest).flat_map(|length| (0..=length).map(move |s| (s, length + 1 - s)));
+    strategies.flat_map(|(s, t)| [format!("s{s}t{t}"), format!("s{s}t{t}-unweighted")]).collect()
+}
+
+impl Bidirectional<'_> {
+    /// The plane of the strategy with `s` vertices from the light, for paths of so many segments.
+    #[inline(always)]
+    fn plane(&self, s: Uint, length: Uint) -> Uint {
+        length.lt(self.strategies + 1).select(length * (length + 1) + (s << 1) - 1, Uint::ZERO)
+    }
+
+    #[inline(always)]
+    fn label(&self, slot: Uint, s: Uint, length: Uint) -> Uint {
+        self.plane(s, length) << SLOT_BITS | slot
+    }
+
+    /// Returns the number of merges that were tried.
+    pub fn run(&self, job: &Job, samples: Range<u32>, film: &mut Film) -> u64 {
+        let (splats, scene, image) = (film.splats(), job.scene, job.scene.image());
+        let hire = || Worker::new(*self, job, &splats);
+        let merges = work::share(work::strips(film, &samples, LEN), hire, |worker, mut strip| {
+            for seats in work::waves(strip.pixels.iter().copied(), samples.clone(), LEN) {
+                worker.trace_from_lights(seats);
+                worker.trace_from_camera();
+                worker.wave.finish(&mut strip);
+            }
+            std::mem::take(&mut worker.merger.count)
+        });
+        // The light paths of the pixels outside a crop light those inside it too.
+        if scene.window != image {
+            let pixels = work::runs(0..image.area() as u32, work::pixels_per_wave(LEN, &samples));
+            work::share(pixels, hire, |worker, pixels| {
+                let pixels = pixels.map(|index| image.pixel(index as usize));
+                let outside = pixels.filter(|&pixel| scene.window.locate(pixel).is_none());
+                work::waves(outside, samples.clone(), LEN).for_each(|seats| worker.trace_from_lights(seats));
+            });
+        }
+        merges.into_iter().sum()
+    }
+}
+
+/// Light on its way to the camera paths.
+#[derive(Default)]
+struct Gains {
+    shadows: Shadows<Bundle>,
+    /// The label, weight and unweighted light of what is due to the strategies' planes.
+    for_planes: Vec<(u32, f32, Bundle)>,
+}
+
+struct Worker<'a> {
+    settings: Bidirectional<'a>,
+    wave: Wave<'a>,
+    subpaths: Subpaths,
+    lens: Lens<'a>,
+    gains: Gains,
+    /// Every vertex of the light paths, and the camera paths' latest. Their tags are their slots.
+    from_lights: Vertices,
+    from_camera: Vertices,
+    /// The first vertex of each light path, and the next after each vertex.
+    first: Slots<u32>,
+    next: Vec<u32>,
+    radii: Slots<f32>,
+    joiner: Joiner,
+    merger: Merger,
+}
+
+impl<'a> Worker<'a> {
+    fn new(settings: Bidirectional<'a>, job: &Job<'a>, splats: &'a Splats) -> Self {
+        Self {
+            settings,
+            wave: Wave::new(job),
+            subpaths: Subpaths::new(Some(settings.heuristic), settings.roulette_depth),
+            lens: Lens::new(splats),
+            gains: Gains::default(),
+            from_lights: Vertices::new(Some(Transport::Importance)),
+            from_camera: Vertices::new(Some(Transport::Radiance)),
+            first: Slots::default(),
+            next: Vec::new(),
+            radii: Slots::default(),
+            joiner: Joiner::new(),
+            merger: Merger::new(),
+        }
+    }
+
+    fn trace_from_lights(&mut self, seats: impl Iterator<Item = Seat>) {
+        let Self { settings, wave, subpaths, lens, from_lights, .. } = self;
+        let job = wave.job;
+        wave.seat(seats);
+        if let Some(merging) = settings.merging {
+            wave.share_wavelengths(|id| id.sample);
+            for slot in 0..wave.len as u32 {
+                self.radii[slot] = (merging.radius)(wave.seat_of(slot).0.sample);
+                subpaths.merging[slot] = merging_area(&job, self.radii[slot]);
+            }
+        }
+        let plane = |s: u32| Some(settings.plane(s.into(), s.into())[0]).filter(|&plane| plane > 0);
+        lens.connect_lights(wave, Some(Mis { heuristic: settings.heuristic, merging: Float::ZERO }));
+        lens.settle(wave, plane(1));
+
+        from_lights.clear();
+        subpaths.leave_lights(wave);
+        while subpaths.step_from_lights(wave, |lit, paths, scratch| {
+            lens.connect(&job, lit, paths, scratch);
+            // Joining takes two more segments.
+            if lit.vertex.arrival.depth + 1 < job.max_depth {
+                from_lights.push(lit.vertex, Mask::ALL, paths, lit.rivals, lit.vertex.arrival.slot);
+            }
+        }) {
+            lens.settle(wave, plane(wave.depth + 1));
+        }
+
+        self.first[..wave.len].fill(NONE);
+        self.next.resize(from_lights.len(), NONE);
+        for (index, record) in from_lights.records.iter().enumerate().rev() {
+            self.next[index] = std::mem::replace(&mut self.first[record.tag()], index as u32);
+        }
+    }
+
+    fn trace_from_camera(&mut self) {
+        self.subpaths.leave_camera(&mut self.wave);
+        loop {
+            let Self { settings, wave, subpaths, gains, from_camera, .. } = self;
+            let mut walk = CameraSide { settings, job: wave.job, subpaths, gains, kept: from_camera };
+            walk.kept.clear();
+            let goes_on = wave.step(|event, paths, scratch| match event {
+                Event::Light(light) => walk.collect(light, paths, scratch),
+                Event::Surface(vertex) => walk.scatter(vertex, paths, scratch),
+            });
+            if !goes_on {
+                return;
+            }
+            settle(&mut self.gains, &mut self.wave, &mut self.lens);
+            self.connect();
+            self.merge();
+        }
+    }
+
+    /// Connects each camera path's latest vertex to those of its light path.
+    fn connect(&mut self) {
+        let Self { settings, wave, subpaths, from_lights, from_camera, first, next, .. } = self;
+        let (scene, longest) = (wave.job.scene, wave.job.max_depth.saturating_sub(wave.depth + 1));
+        let (mut camera, mut light) = (0, NONE);
+        let mut pairs = std::iter::from_fn(|| {
+            while from_lights.records.get(light as usize).is_none_or(|record| record.depth() > longest) {
+                light = first[from_camera.records.get(camera as usize)?.tag()];
+                camera += 1;
+            }
+            let following = next[light as usize];
+            Some([camera - 1, std::mem::replace(&mut light, following)])
+        });
+        while self.joiner.take(&mut pairs) {
+            self.joiner.join(scene, [from_camera, from_lights], &mut self.gains.shadows, |link| {
+                let (slot, [t, s]) = (link.tags[0], link.depths);
+                let weight = subpaths.weighting(slot).weight_of_connection(link.ends, link.distance_squared);
+                (settings.label(slot, s + 1, s + t + 1), weight)
+            });
+            settle(&mut self.gains, wave, &mut self.lens);
+        }
+    }
+
+    /// Merges each camera path's latest vertex with the photons of its iteration.
+    fn merge(&mut self) {
+        let Self { wave, subpaths, from_camera, radii, .. } = self;
+        let Some(Merging { map, .. }) = self.settings.merging else { return };
+        let paths = wave.job.scene.image().area() as u32;
+        let gathered = self.merger.gather(
+            &wave.job,
+            (from_camera, map),
+            0..from_camera.len() as u32,
+            |vertex, point, found| {
+                let slot = from_camera.records[vertex as usize].tag();
+                map.tree(wave.seat_of(slot).0.sample).within(point, radii[slot], found);
+                Kernel::flat(radii[slot] * radii[slot], paths)
+            },
+            |merge| {
+                let mis = subpaths.weighting(merge.receiver.tag);
+                mis.weight_of_merge(merge.receiver.rivals, &merge.turn, merge.photon.rivals)
+            },
+        );
+        for ((record, beta), light) in from_camera.records.iter().zip(&from_camera.betas).zip(gathered) {
+            wave.paths.radiance[record.tag()] += *beta * *light;
+        }
+    }
+}
+
+/// [`Mis::merging`] at a radius.
+pub(super) fn merging_area(job: &Job, radius: f32) -> f32 {
+    1.0 / Kernel::flat(radius * radius, job.scene.image().area() as u32).height
+}
+
+fn settle(gains: &mut Gains, wave: &mut Wave, lens: &mut Lens) {
+    let Gains { shadows, for_planes } = gains;
+    let slot_of = |label: u32| label & ((1 << SLOT_BITS) - 1);
+    shadows.settle(&mut wave.caster, |light| {
+        wave.paths.gain(slot_of(light.label), &light);
+        if light.label >> SLOT_BITS > 0 && !light.is_blocked {
+            for_planes.push((light.label, light.weight, *light.gain));
+        }
+    });
+    for (label, weight, light) in for_planes.drain(..) {
+        let ((seat, filter), xyz) = (wave.seat_of(slot_of(label)), wave.sense(slot_of(label), light));
+        for (plane, weight) in (label >> SLOT_BITS..).zip([weight, 1.0]) {
+            lens.queue.add(plane, seat.pixel, xyz.map(|value| value * weight * filter));
+        }
+    }
+}
+
+/// The camera paths' part of a step.
+struct CameraSide<'a> {
+    settings: &'a Bidirectional<'a>,
+    job: Job<'a>,
+    subpaths: &'a mut Subpaths,
+    gains: &'a mut Gains,
+    kept: &'a mut Vertices,
+}
+
+impl CameraSide<'_> {
+    fn collect(&mut self, light: &Encounter, paths: &mut Paths, scratch: &Scratch) {
+        let arrival = light.arrival;
+        let densities = LightDensities {
+            illumination: light.density,
+            emission: self.job.lighting.emission_density(light.emitter, &arrival.ray, &light.anchor),
+            is_delta: Mask::NONE,
+        };
+        let weight = self
+            .subpaths
+            .weighting(arrival.slot)
+            .weight_of_hit(self.subpaths.rivals(arrival.slot), &densities);
+        paths.add(arrival, &scratch.radiance, weight);
+        if arrival.depth <= self.settings.strategies {
+            let label = self.settings.label(arrival.slot, Uint::ZERO, arrival.depth.into());
+            let due = |lane: usize| {
+                (label[lane], weight[lane], paths.beta[arrival.slot[lane]] * scratch.radiance[lane])
+            };
+            self.gains.for_planes.extend(arrival.active.true_lanes().map(due));
+        }
+    }
+
+    #[inline(always)]
+    fn scatter(
+        &mut self,
+        vertex: &Vertex,
+        paths: &mut Paths,
+        Scratch { radiance, scattering }: &mut Scratch,
+    ) {
+        let (job, slot, rivals) = (&self.job, vertex.arrival.slot, self.subpaths.arrive(vertex));
+        vertex.shade(|bsdf| {
+            if !vertex.traits.is_specular {
+                self.kept.push(vertex, Mask::ALL, paths, rivals, slot);
+                let light = vertex.draw_light(job, radiance);
+                if let Some(lobe) = vertex.evaluate(bsdf, light.density.gt(0.0), light.direction, scattering)
+                {
+                    let towards = Ray::new(vertex.anchor.point, light.direction);
+                    let emission = job.lighting.emission_density(light.emitter, &towards, &light.anchor);
+                    let densities =
+                        LightDensities { illumination: light.density, emission, is_delta: light.is_delta };
+                    let weight = self.subpaths.weighting(slot).weight_of_light_sample(
+                        rivals,
+                        &(&lobe).into(),
+                        &densities,
+                    );
+                    let (label, inverse) = (
+                        self.settings.label(slot, 1.into(), (vertex.arrival.depth + 1).into()),
+                        1.0 / light.density,
+                    );
+                    self.gains.shadows.push(
+                        lobe.scatters,
+                        &light.shadow_ray(&vertex.anchor),
+                        label,
+                        weight,
+                        |lane| {
+                            paths.beta[slot[lane]] * (scattering.value[lane] * inverse[lane]) * radiance[lane]
+                        },
+                    );
+                }
+            }
+            self.subpaths.bounce(job, (vertex, bsdf, rivals), (paths, scattering));
+        });
+    }
+}

@@ -1,0 +1,139 @@
+//! A point of a material in each lane, and the scattering there between world directions.
+
+use crate::geometry::{Anchor, Surface};
+use crate::material::{Bsdf, Material, Scattering, Shading, Traits, Transport};
+use crate::math::{Frame, Vector};
+use crate::scene::Scene;
+use crate::simd::{Float, Mask};
+use crate::spectrum::Wavelengths;
+
+/// Points of one material, each with the direction from which its path came.
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    /// The lanes whose path can scatter here.
+    pub active: Mask,
+    pub anchor: Anchor,
+    pub frame: Frame,
+    /// The way back along the path, in the frame.
+    pub wo: Vector,
+    pub traits: Traits,
+    pub(super) shading: Shading<'a>,
+    pub(super) appearance: u32,
+    /// Between the way back and the true normal.
+    pub(super) cos: Float,
+    scene: &'a Scene,
+    material: &'a dyn Material,
+    /// A one-sided material is seen only from the front, so a light path must leave by the front.
+    leaves_by_front: bool,
+}
+
+/// The scattering into a world direction, whose value is in a [`Scattering`].
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Lobe {
+    /// Where there is any. In other lanes nothing else is specified.
+    pub scatters: Mask,
+    /// As [`Site::densities`] gives them.
+    pub density: Float,
+    pub reverse_density: Float,
+    /// Between the direction and the true normal, and not negative.
+    pub cos: Float,
+}
+
+impl<'a> Site<'a> {
+    /// For an appearance that has a material. `back` is the way back along the path.
+    #[inline(always)]
+    pub(super) fn new(
+        scene: &'a Scene,
+        appearance: usize,
+        active: Mask,
+        surface: &Surface,
+        back: Vector,
+        (wavelengths, transport): (&'a Wavelengths, Transport),
+    ) -> Self {
+        let look = &scene.appearances[appearance];
+        let material = look.material.as_deref().expect("only materials scatter");
+        let (traits, normal) = (material.traits(), surface.shading_normal);
+        let frame = if traits.is_anisotropic {
+            Frame::aligned(normal, surface.along_u)
+        } else {
+            Frame::around(normal)
+        };
+        let wo = frame.to_local(back);
+        let leaves_by_front = look.is_one_sided && traits.transmits && transport == Transport::Importance;
+        Self {
+            active: active & if look.is_one_sided && !leaves_by_front { wo.z } else { wo.z.abs() }.gt(0.0),
+            anchor: surface.anchor,
+            frame,
+            wo,
+            traits,
+            shading: Shading { uv: surface.uv, wavelengths, transport },
+            appearance: appearance as u32,
+            cos: back.dot(surface.anchor.normal),
+            scene,
+            material,
+            leaves_by_front,
+        }
+    }
+
+    /// Calls `scatter` with the material's scattering function here.
+    #[inline(always)]
+    pub fn shade(&self, mut scatter: impl FnMut(&dyn Bsdf)) {
+        self.material.shade(&self.shading, &mut scatter);
+    }
+
+    /// Where a world direction crosses the true surface exactly if it crosses the shading one. Other
+    /// directions would leak light through the surface (Veach 1997, section 5.3).
+    #[inline(always)]
+    pub fn admits(&self, direction: Vector) -> Mask {
+        let cos = direction.dot(self.frame.normal);
+        let agrees = (cos * direction.dot(self.anchor.normal)).flip_sign(self.wo.z * self.cos).gt(0.0);
+        if self.leaves_by_front { agrees & cos.gt(0.0) } else { agrees }
+    }
+
+    /// The factor by which a shading normal changes scattering into a direction, for a light path
+    /// (Veach 1997, equation 5.19). For a camera path it is 1.
+    #[inline(always)]
+    pub fn adjoint(&self, direction: Vector) -> Float {
+        if self.shading.transport == Transport::Radiance {
+            return Float::ONE;
+        }
+        (self.wo.z * direction.dot(self.anchor.normal) / (self.cos * direction.dot(self.frame.normal))).abs()
+    }
+
+    /// A scattering's density and reverse density, averaged over the wavelengths. Weights that are made
+    /// of these do not depend on the hero, as combining the heroes requires.
+    #[inline(always)]
+    pub(super) fn densities(&self, scattering: &Scattering) -> [Float; 2] {
+        if !self.traits.disperses {
+            return [scattering.density, scattering.reverse_density];
+        }
+        let even = self.scene.wavelengths.even_odds();
+        [&scattering.spectral_density, &scattering.spectral_reverse_density]
+            .map(|densities| Float::from_fn(|lane| (densities[lane] * even).sum()))
+    }
+
+    /// Describes the scattering into a unit direction, in the lanes that are `wanted`. `None` if there
+    /// is none in any.
+    #[inline(always)]
+    pub(super) fn evaluate(
+        &self,
+        bsdf: &dyn Bsdf,
+        wanted: Mask,
+        direction: Vector,
+        scattering: &mut Scattering,
+    ) -> Option<Lobe> {
+        let wanted = wanted & self.active & self.admits(direction);
+        if !wanted.any() {
+            return None;
+        }
+        // Nothing scatters along the surface, which spares the material its work in the other lanes.
+        bsdf.evaluate(
+            self.wo,
+            wanted.select(self.frame.to_local(direction), Vector::new(1.0, 0.0, 0.0)),
+            scattering,
+        );
+        let [density, reverse_density] = self.densities(scattering);
+        let cos = direction.dot(self.anchor.normal).abs();
+        Some(Lobe { scatters: wanted & density.gt(0.0), density, reverse_density, cos })
+    }
+}
