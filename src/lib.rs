@@ -46,6 +46,7 @@ pub mod build;
 pub mod render;
 
 pub mod experiment;
+pub mod inspect;
 
 pub mod report;
 

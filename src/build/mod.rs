@@ -48,7 +48,7 @@ pub struct Setup {
     pub round: Option<u32>,
     /// What may make the image other than its author expects.
     pub warnings: Vec<Error>,
-    /// The time spent on reading meshes and images, and on everything else.
+    /// The time spent on reading files, and on everything else.
     pub load_seconds: f64,
     pub build_seconds: f64,
     integrator: IntegratorFactory,

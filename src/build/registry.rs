@@ -8,7 +8,7 @@ use super::{Textures, materials};
 use crate::config::scene::{IntegratorKeys, SamplerKeys};
 use crate::config::shape::MaterialKeys;
 use crate::config::{Count, Error, Located, Node, Result};
-use crate::integrator::{Bdpt, Integrator, LightTracer, Naive, Path, PhotonMapper, Sppm, Vcm, Vpl};
+use crate::integrator::{Bdpt, Integrator, LightTracer, Naive, Path, PhotonMapper, Sppm, Suffix, Vcm, Vpl};
 use crate::light::{Fixed, LightTree, Lights, Selector};
 use crate::material::Material;
 use crate::sampler::{Independent, SamplePlan, Sampler, Sobol, SobolMatrices, Stratified};
@@ -59,6 +59,7 @@ impl Default for Registry {
         registry.add_integrator::<PhotonMapper>("photon");
         registry.add_integrator::<Sppm>("sppm");
         registry.add_integrator::<Vcm>("vcm");
+        registry.add_integrator::<Suffix>("suffix");
         registry.add_selector("uniform", Fixed::uniform);
         registry.add_selector("power", Fixed::power);
         registry.add_selector("mixed", Fixed::mixed);

@@ -1,8 +1,10 @@
 //! The `abbe` command. Results go to stdout, and progress and diagnostics to stderr.
 
+mod inspect;
 mod progress;
 mod render;
 mod run;
+mod scene;
 mod trace;
 
 use std::io::Write;
@@ -35,6 +37,12 @@ enum Command {
         after_help = "Example:\n  abbe render configs/scenes/cornell.toml -o cornell.png --spp 256 --set film.filter=tent"
     )]
     Render(render::Arguments),
+    /// Draw paths, photons or a material's lobe over a scene, or write them as PLY
+    #[command(
+        subcommand,
+        after_help = "Example:\n  abbe inspect photons configs/scenes/caustic.toml -o photons.png -o photons.ply"
+    )]
+    Inspect(inspect::Subject),
     /// Time the tracing of a file of rays through a mesh
     Trace(trace::Arguments),
 }
@@ -70,6 +78,7 @@ fn execute(Arguments { command, threads }: Arguments, registry: &Registry) -> Re
     match command {
         Command::Run(arguments) => run::execute(&arguments, registry),
         Command::Render(arguments) => render::execute(&arguments, registry),
+        Command::Inspect(subject) => inspect::execute(&subject, registry),
         Command::Trace(arguments) => trace::execute(&arguments),
     }
 }

@@ -3,49 +3,27 @@
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Instant;
 
 use serde_json::json;
 
 use super::progress::Bar;
+use super::scene::{self, spare_inputs};
 use crate::build::{Registry, Setup};
-use crate::config::scene::{MAX_SPP, apply};
-use crate::config::{Entry, Error, Result};
-use crate::import::{self, Assets};
+use crate::config::{Error, Result};
+use crate::import::Assets;
 use crate::render::{Budget, Checkpoints, ImageFormat, Render, Rendered, check_writable};
 use crate::simd::INSTRUCTION_SET;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A scene in abbe's TOML or Mitsuba 3's XML, or an OBJ or PLY mesh
-    scene: PathBuf,
+    #[command(flatten)]
+    scene: scene::Arguments,
     /// The image to write: .exr or .png
     #[arg(short, long, value_name = "IMAGE", value_parser = image_path)]
     output: (PathBuf, ImageFormat),
-    /// Change the algorithm and keep the scene's depth limit: naive, path, light, bdpt, vpl, photon, sppm, vcm or suffix
-    #[arg(long, value_name = "NAME")]
-    integrator: Option<String>,
-    /// independent, stratified or sobol
-    #[arg(long, value_name = "NAME")]
-    sampler: Option<String>,
-    /// Samples per pixel
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_SPP)))]
-    spp: Option<u32>,
     /// Render for this long, in place of a number of samples
     #[arg(long, value_name = "SECONDS", conflicts_with = "spp", value_parser = seconds)]
     time: Option<f64>,
-    /// The seed of the random numbers
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(i64).range(0..))]
-    seed: Option<i64>,
-    /// The size of the image
-    #[arg(long, value_name = "WxH", value_parser = whole_numbers::<2>)]
-    resolution: Option<[u32; 2]>,
-    /// Render only this window of the image
-    #[arg(long, value_name = "X,Y,W,H", value_parser = whole_numbers::<4>)]
-    crop: Option<[u32; 4]>,
-    /// Change any key of the scene, such as shapes.0.radius=2
-    #[arg(long, value_name = "KEY=VALUE", value_parser = key_and_value)]
-    set: Vec<String>,
     /// Also write each of the integrator's layers as IMAGE.LAYER.exr or .png
     #[arg(long)]
     layers: bool,
@@ -67,41 +45,10 @@ fn seconds(text: &str) -> Result<f64, &'static str> {
         .ok_or("expected a number above 0")
 }
 
-fn whole_numbers<const N: usize>(text: &str) -> Result<[u32; N], String> {
-    let numbers: Option<Vec<u32>> =
-        text.split(['x', 'X', '×', ',']).map(|number| number.trim().parse().ok()).collect();
-    numbers.and_then(|numbers| numbers.try_into().ok()).ok_or(format!("expected {N} whole numbers"))
-}
-
-fn key_and_value(text: &str) -> Result<String, &'static str> {
-    if text.contains('=') { Ok(text.into()) } else { Err("expected KEY=VALUE, such as film.filter=box") }
-}
-
-impl Arguments {
-    /// `--set`, and then the flags that are short for it.
-    fn overrides(&self) -> Result<Vec<Entry>> {
-        let flags = [
-            ("--integrator", "integrator.type", self.integrator.clone()),
-            ("--sampler", "sampler.type", self.sampler.clone()),
-            ("--spp", "sampler.spp", self.spp.map(|spp| spp.to_string())),
-            ("--seed", "sampler.seed", self.seed.map(|seed| seed.to_string())),
-            ("--resolution", "film.resolution", self.resolution.map(|size| format!("{size:?}"))),
-            ("--crop", "film.crop", self.crop.map(|window| format!("{window:?}"))),
-        ];
-        let flags = flags.into_iter().filter_map(|(flag, key, value)| {
-            Some(import::parse_override(flag, &format!("{key}={}", value?)))
-        });
-        self.set.iter().map(|text| import::parse_override("--set", text)).chain(flags).collect()
-    }
-}
-
 pub fn execute(arguments: &Arguments, registry: &Registry) -> Result<String> {
-    let (start, assets, (image, format)) = (Instant::now(), Assets::default(), &arguments.output);
+    let (assets, (image, format)) = (Assets::default(), &arguments.output);
     check_writable(image)?;
-    let mut description = import::scene(&arguments.scene, &assets)?;
-    apply(&mut description, &arguments.overrides()?)?;
-    let parse_seconds = start.elapsed().as_secs_f64();
-    let setup = Setup::new(description, registry, &assets)?;
+    let setup = arguments.scene.load(registry, &assets)?;
     let extension = image.extension().unwrap_or_default();
     let layers = setup.integrator().outline().layers.into_iter().filter(|_| arguments.layers);
     let layers: Vec<_> =
@@ -110,14 +57,11 @@ pub fn execute(arguments: &Arguments, registry: &Registry) -> Result<String> {
         return Err(Error::new("--layers: this integrator has none")
             .help("`photon` has layers, and so has `bdpt` with --set integrator.strategies=4"));
     }
-    for output in [image].into_iter().chain(&arguments.stats).chain(&layers) {
-        if assets.has_read(output) {
-            return Err(Error::in_file(
-                output,
-                "the scene is made from this file, so abbe will not write over it",
-            ));
-        }
-    }
+    [image]
+        .into_iter()
+        .chain(&arguments.stats)
+        .chain(&layers)
+        .try_for_each(|path| spare_inputs(&assets, path))?;
     if let Some(path) = &arguments.stats {
         std::fs::File::options()
             .create(true)
@@ -125,7 +69,6 @@ pub fn execute(arguments: &Arguments, registry: &Registry) -> Result<String> {
             .open(path)
             .map_err(|error| Error::in_file(path, error))?;
     }
-    super::warn(&setup.warnings);
 
     let checkpoints = Checkpoints::beside(image, &setup, &assets);
     let budget = arguments.time.map_or(Budget::Samples(setup.spp), Budget::Seconds);
@@ -139,7 +82,7 @@ pub fn execute(arguments: &Arguments, registry: &Registry) -> Result<String> {
         checkpoints.discard();
     }
     if let Some(path) = &arguments.stats {
-        let stats = statistics(&rendered, &setup, parse_seconds);
+        let stats = statistics(&rendered, &setup);
         std::fs::write(path, format!("{stats:#}\n")).map_err(|error| Error::in_file(path, error))?;
     }
     if let count @ 1.. = rendered.non_finite_pixels() {
@@ -165,9 +108,9 @@ fn run_until_interrupted(render: &Render) -> Result<Rendered> {
     })
 }
 
-fn statistics(rendered: &Rendered, setup: &Setup, parse_seconds: f64) -> serde_json::Value {
+fn statistics(rendered: &Rendered, setup: &Setup) -> serde_json::Value {
     let mut stats = json!({
-        "load_seconds": parse_seconds + setup.load_seconds,
+        "load_seconds": setup.load_seconds,
         "build_seconds": setup.build_seconds,
         "render_seconds": rendered.progress.seconds,
         "spp": rendered.progress.spp,

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::bidirectional::{Bidirectional, strategy_layers};
 use super::{Counters, Heuristic, Integrator, Job, Outline, ROULETTE_DEPTH};
 use crate::film::Film;
-use crate::math::Count;
+use crate::math::UpTo;
 
 /// The `bdpt` integrator.
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -15,31 +15,25 @@ use crate::math::Count;
 pub struct Bdpt {
     pub heuristic: Heuristic,
     /// Each strategy for paths of up to so many segments gets a weighted and an unweighted layer.
-    pub strategies: Option<Count<12>>,
+    pub strategies: UpTo<12>,
     /// Russian roulette may end a subpath once it has so many segments.
     pub roulette_depth: u32,
 }
 
 impl Default for Bdpt {
     fn default() -> Self {
-        Self { heuristic: Heuristic::default(), strategies: None, roulette_depth: ROULETTE_DEPTH }
-    }
-}
-
-impl Bdpt {
-    fn strategies(&self) -> u32 {
-        self.strategies.map_or(0, |longest| longest.0)
+        Self { heuristic: Heuristic::default(), strategies: UpTo(0), roulette_depth: ROULETTE_DEPTH }
     }
 }
 
 impl Integrator for Bdpt {
     fn outline(&self) -> Outline {
-        Outline { has_light_paths: true, splats: true, layers: strategy_layers(self.strategies()), cost: 4 }
+        Outline { has_light_paths: true, splats: true, layers: strategy_layers(self.strategies.0), cost: 4 }
     }
 
     fn run_pass(&mut self, job: &Job, samples: Range<u32>, film: &mut Film) -> Counters {
         let Self { heuristic, roulette_depth, .. } = *self;
-        Bidirectional { heuristic, roulette_depth, strategies: self.strategies(), merging: None }
+        Bidirectional { heuristic, roulette_depth, strategies: self.strategies.0, merging: None }
             .run(job, samples, film);
         Counters::default()
     }

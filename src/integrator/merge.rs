@@ -128,8 +128,8 @@ impl Merger {
                     site.shade(|bsdf| {
                         let Some(lobe) = site.evaluate(bsdf, wanted, photon.back, scattering) else { return };
                         // Photons are flux on the true surface, so its cosine replaces the material's. Where
-                        // the surface bends, the greater of the two keeps the ratio bounded.
-                        let cos = lobe.cos.max(photon.back.dot(anchor.normal).abs());
+                        // the surface bends, the limit keeps the ratio of the two bounded.
+                        let cos = photon.back.dot(anchor.normal).abs().max(0.5 * lobe.cos);
                         let weight = weigh(&Merge { receiver, turn: (&lobe).into(), photon });
                         let factor = weight * Float::gather(kernels, place) / cos;
                         for lane in lobe.scatters.true_lanes() {

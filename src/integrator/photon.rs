@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 
 use super::merge::{Kernel, Merge, Merger};
-use super::paths::{Slots, WAVE};
+use super::paths::WAVE;
 use super::photon_map::{Keep, MAX_PATHS, PhotonMap, Volley};
 use super::receivers::{GATHERED, Receivers, VISIBLE, unless_followed, untag};
 use super::subpaths::HAS_SPREAD;
@@ -20,12 +20,16 @@ use crate::scene::Scene;
 use crate::simd::{Bundle, Float, Uint};
 
 const LAYERS: [&str; 4] = ["direct", "specular", "caustic", "indirect"];
-const SPECULAR: usize = 1;
-const CAUSTIC: usize = 2;
-const INDIRECT: usize = 3;
+const DIRECT: u32 = 1;
+const SPECULAR: u32 = 2;
+const CAUSTIC: u32 = 3;
+const INDIRECT: u32 = 4;
 
 /// By default there are classes for at least so many wavelengths, or with dispersion so many heroes.
 const WAVELENGTHS: usize = 24;
+
+/// By default there are at least √(global photons / this) classes, so that their error falls too.
+const PHOTONS_PER_SQUARED_CLASS: u32 = 1 << 14;
 
 /// By default the search reaches at most this fraction of the typical distance from the camera.
 const REACH: f32 = 0.05;
@@ -73,14 +77,15 @@ struct Worker<'a> {
     wave: Wave<'a>,
     receivers: Receivers,
     merger: Merger,
-    layers: [Slots<Bundle>; LAYERS.len()],
     queue: SplatQueue<'a>,
 }
 
 impl PhotonMapper {
     fn classes(&self, scene: &Scene) -> u32 {
         let per_class = if scene.disperses() { 1 } else { scene.wavelengths.count() };
-        self.classes.map_or(WAVELENGTHS.div_ceil(per_class).next_power_of_two() as u32, |classes| classes.0)
+        let growing = (self.global_photons.0 / PHOTONS_PER_SQUARED_CLASS).isqrt();
+        let default = growing.max(WAVELENGTHS.div_ceil(per_class) as u32).next_power_of_two();
+        self.classes.map_or(default, |classes| classes.0)
     }
 
     /// In each class of the global map, and of the caustic one.
@@ -107,14 +112,13 @@ impl PhotonMapper {
         &self,
         tree: &KdTree,
         point: glam::Vec3A,
-        (reach, paths): (f32, u32),
+        ([least, reach], paths): ([f32; 2], u32),
         found: &mut Vec<Neighbour>,
     ) -> Kernel {
         let wanted = self.neighbours.0 as usize;
         tree.nearest(point, wanted + 1, reach, found);
         let edge = if found.len() > wanted { found.pop() } else { None };
-        let radius_squared =
-            edge.map_or(reach * reach, Neighbour::distance_squared).max(1e-12 * reach * reach);
+        let radius_squared = edge.map_or(reach * reach, Neighbour::distance_squared).max(least * least);
         let flat = Kernel::flat(radius_squared, paths);
         // A cone has a third of its cylinder's volume.
         if self.cone_filter {
@@ -125,22 +129,25 @@ impl PhotonMapper {
     }
 
     fn render(&self, worker: &mut Worker, maps: &[PhotonMap; 2]) {
-        let Worker { wave, receivers, merger, layers, queue } = worker;
+        let Worker { wave, receivers, merger, queue } = worker;
         let (job, len, classes) = (wave.job, wave.len, self.classes(wave.job.scene));
         // Each pixel takes the classes in turn, from a start of its own.
         let class_of = |id: SampleId| {
             let turn = (mix(id.pixel ^ job.plan.seed as u32) >> 2) + id.sample;
             Uint::from_fn(|lane| turn[lane] % classes)
         };
+        // The light that needs no photons is not held to their few wavelengths.
+        receivers.find(wave);
+        for (layer, light) in [(DIRECT, &receivers.direct), (SPECULAR, &wave.paths.radiance)] {
+            (0..len as u32).for_each(|slot| splat(queue, wave, layer, slot, light[slot]));
+        }
         wave.share_wavelengths(class_of);
         receivers.find(wave);
-        layers[0][..len].copy_from_slice(&receivers.direct[..len]);
-        layers[SPECULAR][..len].copy_from_slice(&wave.paths.radiance[..len]);
-        layers[CAUSTIC..].iter_mut().for_each(|layer| layer[..len].fill(Bundle::ZERO));
 
         let vertices = &receivers.vertices;
         let role_of = |vertex: u32| untag(vertices.records[vertex as usize].tag());
         let reach = self.max_radius.map_or(REACH * job.view.distance, |radius| radius.0 as f32);
+        let reach = [1e-7 * reach.min(job.view.distance), reach];
         // Light counts as specular unless its receiver is, or was gathered from, the first vertex.
         let mut is_seen_directly = vec![false; len];
         for record in vertices.records.iter().take_while(|record| record.depth() == 1) {
@@ -168,18 +175,18 @@ impl PhotonMapper {
             for ((record, beta), light) in vertices.records.iter().zip(&vertices.betas).zip(gathered) {
                 let (slot, role) = untag(record.tag());
                 let is_own = record.depth() == 1 || role == GATHERED && is_seen_directly[slot as usize];
-                layers[if is_own { layer } else { SPECULAR }][slot] += *beta * *light;
+                splat(queue, wave, if is_own { layer } else { SPECULAR }, slot, *beta * *light);
             }
         }
-        for slot in 0..len as u32 {
-            let (seat, weight) = wave.seat_of(slot);
-            let parts =
-                layers.each_ref().map(|layer| glam::Vec3::from(wave.sense(slot, layer[slot])) * weight);
-            let planes = [parts.iter().sum()].into_iter().chain(parts).zip(0..);
-            planes
-                .filter(|(xyz, _)| *xyz != glam::Vec3::ZERO)
-                .for_each(|(xyz, plane)| queue.add(plane, seat.pixel, xyz.into()));
-        }
+    }
+}
+
+/// Adds a path's light to the image and to a layer.
+fn splat(queue: &mut SplatQueue, wave: &Wave, layer: u32, slot: u32, light: Bundle) {
+    if light.sum() != 0.0 {
+        let (seat, weight) = wave.seat_of(slot);
+        let xyz = wave.sense(slot, light * weight);
+        [0, layer].into_iter().for_each(|plane| queue.add(plane, seat.pixel, xyz));
     }
 }
 
@@ -199,7 +206,6 @@ impl Integrator for PhotonMapper {
             wave: Wave::new(job),
             receivers: Receivers::new(job, self.roulette_depth, self.final_gather),
             merger: Merger::new(),
-            layers: Default::default(),
             queue: splats.queue(),
         };
         let merges = work::share(work::strips(film, &samples, WAVE), hire, |worker, strip| {

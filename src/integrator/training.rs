@@ -69,14 +69,7 @@ impl Training {
                 max_depth: job.max_depth.min(MAX_DEPTH),
                 ..*job
             };
-            let seat = |path: u32| {
-                // Steps of the golden ratio spread any number of paths evenly over the columns.
-                let scaled =
-                    |fraction: u32, side: u32| ((u64::from(fraction) * u64::from(side)) >> 32) as u32;
-                let row = (u64::from(path) * u64::from(image.size[1]) / u64::from(paths)) as u32;
-                let pixel = row << 16 | scaled(path.wrapping_mul(0x9e37_79b9), image.size[0]);
-                Seat { pixel, sample: round * paths + path, place: 0 }
-            };
+            let seat = |path| Seat { sample: round * paths + path, ..Seat::spread(image, path, paths) };
             let waves = work::share(
                 work::runs(0..paths, WAVE),
                 || Wave::new(&job),
@@ -200,5 +193,8 @@ fn explore(wave: &mut Wave) -> Vec<Finding> {
             findings.push(Finding { ray: Escape { weight, ..light.gain.ray }, ..*light.gain });
         });
     }
+    // Within a vector these kinds were found in turn, and the order must not depend on its width.
+    findings
+        .sort_by_key(|finding| (finding.is_trial, if finding.is_trial { 0 } else { finding.ray.emitter }));
     findings
 }

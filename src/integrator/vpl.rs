@@ -1,7 +1,7 @@
 //! Instant radiosity (Keller 1997), with interleaved sampling (Keller and Heidrich 2001).
 //!
 //! A path is joined at its first segment between two turns that are not specular. Camera paths follow
-//! specular turns up to there, so caustics and mirrors are not lost.
+//! specular turns up to there, so it finds the same mirror images and caustics as `path`.
 
 use std::ops::Range;
 
@@ -27,7 +27,7 @@ use crate::simd::{Bundle, Float, Mask, Uint};
 #[serde(default, deny_unknown_fields)]
 pub struct Vpl {
     /// The light paths whose vertices light each sample.
-    pub light_paths: Count<65536>,
+    pub light_paths: Count<1024>,
     /// The pixels of a square with this side have different light paths.
     pub interleave: Count<16>,
     /// A virtual light counts as at least this far away, which loses energy in corners.

@@ -5,13 +5,13 @@ use super::grouping::Grouping;
 use super::paths::{Segments, Slots, WAVE};
 use super::work::Seat;
 use super::{Arrival, Caster, Job, Paths, Vertex};
-use crate::accel::Hits;
+use crate::accel::{Hits, RayBatch};
 use crate::film::Strip;
 use crate::geometry::{Anchor, NONE};
 use crate::light::Emission;
 use crate::material::{Scattering, Transport};
 use crate::math::Ray;
-use crate::sampler::{Group, SampleId, Sampler, Sobol};
+use crate::sampler::{Group, Hasher, SampleId};
 use crate::simd::{Bundle, Float, LANES, Mask, Uint, gather_rows, to_rows};
 use crate::spectrum::{Spectra, Wavelengths};
 
@@ -86,7 +86,9 @@ pub(super) struct Wave<'a> {
     pub depth: u32,
     transport: Transport,
     origins: Slots<[f32; 8]>,
-    classes: Sobol,
+    class_shift: Uint,
+    /// For each light path, the emitter that it left.
+    emitters: Slots<u32>,
     current: Segments,
     hits: Hits,
     grouping: Box<Grouping>,
@@ -103,7 +105,8 @@ impl<'a> Wave<'a> {
             depth: 0,
             transport: Transport::Radiance,
             origins: Slots::default(),
-            classes: Sobol::new(job.plan, 4),
+            class_shift: Hasher::new(job.plan.seed, 4).pair(Uint::ZERO, Uint::ZERO),
+            emitters: Slots::default(),
             current: Segments::default(),
             hits: Hits::default(),
             grouping: Grouping::new(),
@@ -125,13 +128,15 @@ impl<'a> Wave<'a> {
         });
     }
 
-    /// Gives each path the wavelengths of a class, as paths that reuse each other need. Every aligned
-    /// power of two of classes is stratified.
+    /// Gives each path the wavelengths of a class, as paths that reuse each other need. Any aligned power
+    /// of two of classes is evenly spaced: in the bundle's offset or, with dispersion, in the hero itself.
     pub fn share_wavelengths(&mut self, class: impl Fn(SampleId) -> Uint) {
-        self.update(|wave, Seated { origin, .. }| {
-            let id = SampleId { pixel: Uint::ZERO, sample: class(origin.id) }.of_light_path().aside();
-            let [offset, hero, ..] = wave.classes.draw(id, Group::FILM);
-            Origin { key: wave.job.scene.wavelengths.sample(offset, hero).key, ..origin }
+        let (wavelengths, shift) = (&self.job.scene.wavelengths, self.class_shift);
+        let count = if self.paths.even_odds.is_some() { wavelengths.count() as u32 } else { 1 };
+        self.update(|_, Seated { origin, .. }| {
+            let position = class(origin.id).reverse_bits() + shift;
+            let hero = (position.mul_high(count).to_float() + 0.5) / count as f32;
+            Origin { key: wavelengths.sample((position * count).to_unit_float(), hero).key, ..origin }
         });
     }
 
@@ -193,6 +198,7 @@ impl<'a> Wave<'a> {
             let strength = Float::from_fn(|lane| beta(lane).greatest());
             let leaves = active & emission.density.gt(0.0) & strength.gt(0.0);
             wave.paths.start(leaves, slot, &emission.anchor.ray(emission.direction), beta, 1.0 / strength);
+            emission.emitter.store(&mut wave.emitters[slot[0] as usize..]);
             note(slot, &emission);
         });
     }
@@ -218,6 +224,9 @@ impl<'a> Wave<'a> {
         }
         self.depth += 1;
         self.caster.closest(&self.current.rays, &mut self.hits);
+        if self.depth == 1 && self.transport == Transport::Importance {
+            self.pass_mountings();
+        }
         let (scene, miss) = (self.job.scene, self.job.scene.appearances.len() as u32);
         self.grouping.sort(&self.hits.primitive, miss, |primitive, active| {
             let is_hit = active & !primitive.equals(NONE);
@@ -228,6 +237,35 @@ impl<'a> Wave<'a> {
             is_hit.select(Uint::gather(&scene.appearance_of_shape, shape), miss.into())
         });
         true
+    }
+
+    /// Lets the rays of a point light through the surfaces that it lies on, as its shadow rays are let.
+    fn pass_mountings(&mut self) {
+        const SURFACES_AT_A_CORNER: usize = 3;
+        let (scene, Self { current: Segments { rays, state }, hits, emitters, caster, .. }) =
+            (self.job.scene, self);
+        for _ in (0..SURFACES_AT_A_CORNER).take_while(|_| scene.lights.has_points()) {
+            let (mut onward, mut has_touched) = (RayBatch::default(), false);
+            for first in (0..rays.len()).step_by(LANES) {
+                let (ray, hit) = (rays.load(first), hits.gather(Uint::lane_index() + first as u32));
+                let (active, emitter) = (
+                    Mask::first(rays.len() - first),
+                    Uint::gather(&emitters[..], state.load(first)[0].to_bits()),
+                );
+                let mut touches = active & scene.lights.is_point(emitter) & !hit.primitive.equals(NONE);
+                if touches.any() {
+                    let anchor = scene.bvh.geometry().surface(&ray, &hit, touches).anchor;
+                    touches &= (hit.t * ray.direction.dot(anchor.normal).abs()).le(anchor.offset);
+                }
+                has_touched |= touches.any();
+                onward.push(active, &Ray { t_min: touches.select(hit.t * 1.001, ray.t_min), ..ray });
+            }
+            if !has_touched {
+                return;
+            }
+            *rays = onward;
+            caster.closest(rays, hits);
+        }
     }
 
     #[inline(never)]
@@ -290,6 +328,11 @@ impl<'a> Wave<'a> {
                 );
             }
         });
+    }
+
+    /// The segments of the latest step.
+    pub fn latest(&self) -> (&RayBatch, &Hits) {
+        (&self.current.rays, &self.hits)
     }
 
     /// The seat of a path, and its filter's weight.

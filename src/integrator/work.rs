@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
-use crate::film::{Film, Strip};
+use crate::film::{Film, Strip, Window};
 use crate::simd::Uint;
 
 /// One path of a wave.
@@ -20,6 +20,13 @@ impl Seat {
     /// Path `index` of a set of light paths that belong to no pixel. The sampler stratifies each set.
     pub fn in_set(set: u32, index: u32) -> Self {
         Self { pixel: (set >> 15 & 0x7fff) << 16 | set & 0x7fff, sample: index, place: 0 }
+    }
+
+    /// Path `index` of `count` that cover a window evenly: down the rows, and by golden steps across them.
+    pub fn spread(Window { corner, size }: Window, index: u32, count: u32) -> Self {
+        let column = (u64::from(index.wrapping_mul(0x9e37_79b9)) * u64::from(size[0])) >> 32;
+        let row = (2 * u64::from(index) + 1) * u64::from(size[1]) / (2 * u64::from(count));
+        Self { pixel: (corner[1] + row as u32) << 16 | (corner[0] + column as u32), sample: index, place: 0 }
     }
 
     /// The set that [`Self::in_set`] made a pixel from.

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::lights::{Reach, Set};
+use rayon::prelude::*;
+
+use super::lights::Set;
 use super::{Chosen, Emission, Emitters, Escape, Fixed, Illumination, Lights, Openings, Selector};
 use crate::geometry::Anchor;
 use crate::math::warp::Square;
@@ -34,9 +36,8 @@ impl<'a> Lighting<'a> {
 
     /// Fits each distant light's openings to the rays by which its light reached the image.
     pub(crate) fn learn_openings(&mut self, escapes: &[Escape]) {
-        use rayon::prelude::*;
         let sets = self.openings.par_iter_mut().zip(&self.lights.sets);
-        sets.filter(|(_, set)| set.reach != Reach::Local).for_each(|(openings, set)| {
+        sets.filter(|(_, set)| set.reach.is_distant()).for_each(|(openings, set)| {
             let own: Vec<_> = escapes.iter().filter(|escape| escape.emitter == set.emitters.start).collect();
             *openings = Openings::learnt(self.lights, set, &own);
         });

@@ -42,9 +42,16 @@ pub struct Light {
 /// How the emitters of a set can be found.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Reach {
-    Local,
+    Area,
+    Point,
     Directional,
     Environment,
+}
+
+impl Reach {
+    pub fn is_distant(self) -> bool {
+        matches!(self, Self::Directional | Self::Environment)
+    }
 }
 
 pub(super) struct Set {
@@ -138,9 +145,9 @@ impl Lights {
 
         let (mut sets, mut all, mut first_emitters) = (vec![], Members::new(), vec![None; lights.len()]);
         let shared: [(Box<dyn Emitters>, _, _); 3] = [
-            (Box::new(triangles.0), triangles.1, Reach::Local),
-            (Box::new(quadrics.0), quadrics.1, Reach::Local),
-            (Box::new(points.0), points.1, Reach::Local),
+            (Box::new(triangles.0), triangles.1, Reach::Area),
+            (Box::new(quadrics.0), quadrics.1, Reach::Area),
+            (Box::new(points.0), points.1, Reach::Point),
         ];
         for (kind, members, reach) in shared.into_iter().chain(singles).filter(|set| !set.1.is_empty()) {
             let first = all.len() as u32;
@@ -186,7 +193,21 @@ impl Lights {
 
     /// Whether some light lies beyond the scene.
     pub fn has_distant(&self) -> bool {
-        self.sets.iter().any(|set| set.reach != Reach::Local)
+        self.sets.iter().any(|set| set.reach.is_distant())
+    }
+
+    fn points(&self) -> Option<&Range<u32>> {
+        self.sets.iter().find(|set| set.reach == Reach::Point).map(|set| &set.emitters)
+    }
+
+    /// Whether there is a point light or a spot.
+    pub fn has_points(&self) -> bool {
+        self.points().is_some()
+    }
+
+    /// Where an emitter is a point light or a spot.
+    pub fn is_point(&self, emitter: Uint) -> Mask {
+        self.points().map_or(Mask::NONE, |points| (emitter - points.start).lt(points.len() as u32))
     }
 
     /// The power of each light, in the units of Y.

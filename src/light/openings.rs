@@ -120,7 +120,7 @@ impl Openings {
 
     /// Both sides of each portal that the scene marks.
     pub fn marked(lights: &Lights, reach: Reach) -> Self {
-        let portals = lights.portals.iter().filter(|_| reach != Reach::Local);
+        let portals = lights.portals.iter().filter(|_| reach.is_distant());
         Self::through(
             lights.enclosure,
             portals.flat_map(|portal| [*portal, portal.reversed()]).collect(),

@@ -32,17 +32,28 @@ checked_number! {
     Fraction, |x| x > 0.0 && x <= 1.0, "a number above 0, up to 1";
 }
 
-/// A whole number from 1 to `MAX`.
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
-#[serde(try_from = "f64")]
-pub struct Count<const MAX: u32>(pub u32);
+macro_rules! checked_count {
+    ($(#[$doc:meta] $name:ident, $least:literal;)*) => {$(
+        #[$doc]
+        #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+        #[serde(try_from = "f64")]
+        pub struct $name<const MAX: u32>(pub u32);
 
-impl<const MAX: u32> TryFrom<f64> for Count<MAX> {
-    type Error = String;
-    fn try_from(value: f64) -> Result<Self, String> {
-        if value.fract() == 0.0 && (1.0..=f64::from(MAX)).contains(&value) {
-            return Ok(Self(value as u32));
+        impl<const MAX: u32> TryFrom<f64> for $name<MAX> {
+            type Error = String;
+            fn try_from(value: f64) -> Result<Self, String> {
+                if value.fract() == 0.0 && (f64::from($least)..=f64::from(MAX)).contains(&value) {
+                    return Ok(Self(value as u32));
+                }
+                Err(format!("expected a whole number from {} to {MAX}, found {value}", $least))
+            }
         }
-        Err(format!("expected a whole number from 1 to {MAX}, found {value}"))
-    }
+    )*};
+}
+
+checked_count! {
+    /// A whole number from 1 to `MAX`.
+    Count, 1;
+    /// A whole number from 0 to `MAX`.
+    UpTo, 0;
 }

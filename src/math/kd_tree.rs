@@ -179,14 +179,15 @@ impl KdTree {
     }
 }
 
-/// The axis along which some of the points spread most, and their mean on it.
+/// The axis along which some of the points spread most, and a plane near their mean. It is a little off
+/// the mean, which is often exactly on a wall, where rounding would decide between the sides.
 fn cut(points: &Points, indices: impl ExactSizeIterator<Item = usize>) -> (usize, f32) {
     let (mut bounds, mut mean, share) = (Bounds::EMPTY, Vec3A::ZERO, 1.0 / indices.len() as f32);
     for point in indices.map(|i| Vec3A::new(points[0][i], points[1][i], points[2][i])) {
         (bounds, mean) = (bounds.including(point), mean + point * share);
     }
     let axis = bounds.size().max_position();
-    (axis, mean[axis].max(bounds.min[axis].next_up()).min(bounds.max[axis]))
+    (axis, mean.lerp(bounds.max, 0.037_137)[axis].max(bounds.min[axis].next_up()).min(bounds.max[axis]))
 }
 
 /// Moves the points below a plane to the front, keeping the order on both sides, and counts them.

@@ -100,14 +100,19 @@ impl<'a> Render<'a> {
     /// As [`Self::run`], calling `observe` after each pass. If that breaks before the end, a timed render
     /// gives the image so far, and any other saves a checkpoint and fails.
     pub fn run_observed(&self, observe: impl FnMut(&Progress) -> ControlFlow<()>) -> Result<Rendered> {
-        let round = if let Budget::Samples(spp) = self.budget { spp } else { TIMED_ROUND };
         let start = Instant::now();
-        let plan = SamplePlan {
-            seed: self.seed,
-            round: self.setup.round.unwrap_or(round),
-            resolution: self.setup.scene.resolution,
-        };
-        with_job(self.setup, &plan, |job| self.run_job(job, start, observe))
+        self.with_job(|job| self.run_job(job, start, observe))
+    }
+
+    /// Makes the sampler, trains the lighting, and lends them as a job.
+    pub fn with_job<T>(&self, work: impl FnOnce(&Job) -> T) -> T {
+        let Setup { scene, round, max_depth, training, .. } = self.setup;
+        let round = round.unwrap_or(if let Budget::Samples(spp) = self.budget { spp } else { TIMED_ROUND });
+        let plan = &SamplePlan { seed: self.seed, round, resolution: scene.resolution };
+        let (sampler, lighting, rays) =
+            (&*self.setup.sampler(plan), &self.setup.lighting(), &RayCounts::default());
+        let job = Job { scene, view: scene.view(), lighting, sampler, plan, max_depth: *max_depth, rays };
+        work(&Job { lighting: training.run(&job).as_ref().unwrap_or(lighting), ..job })
     }
 
     fn run_job(
@@ -184,16 +189,6 @@ impl<'a> Render<'a> {
         progress.seconds = earlier_seconds + start.elapsed().as_secs_f64();
         Ok(Rendered { picture, layers, progress, plan: *plan })
     }
-}
-
-/// Makes the sampler of a plan, trains the lighting, and lends them as a job.
-pub fn with_job<T>(setup: &Setup, plan: &SamplePlan, work: impl FnOnce(&Job) -> T) -> T {
-    let (scene, sampler, rays, untrained) =
-        (&setup.scene, setup.sampler(plan), RayCounts::default(), setup.lighting());
-    let (view, max_depth) = (scene.view(), setup.max_depth);
-    let job = Job { scene, view, lighting: &untrained, sampler: &*sampler, plan, max_depth, rays: &rays };
-    let trained = setup.training.run(&job);
-    work(&Job { lighting: trained.as_ref().unwrap_or(&untrained), ..job })
 }
 
 impl Rendered {

@@ -22,7 +22,7 @@ fn mistakes_in_toml() {
         ("version = 2", "from 1 to 1"),
         ("transport.wavelengths = 17", "from 1 to 16"),
         ("integrator.max_dept = 3", "did you mean `max_depth`?"),
-        ("integrator.type = 'bdtp'", "expected one of `naive`, `path`"),
+        ("integrator.type = 'bdtp'", "`bdpt`"),
         ("sampler.spp = '64'", "expected a number"),
         ("camera = { position = [1, 1, 1], look_at = [1, 1, 1] }", "the same point"),
         ("camera = { aperture_radius = 1 }", "thin-lens"),

@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 use abbe::accel::{Hits, RayBatch};
 use abbe::build::Setup;
 use abbe::geometry::{Anchor, NONE};
-use abbe::light::Emission;
+use abbe::light::{Emission, Fixed, Lighting};
 use abbe::math::{Frame, Ray, Vector, warp};
 use abbe::scene::Scene;
 use abbe::simd::{Float, LANES, Mask, Uint};
@@ -15,6 +15,8 @@ use rayon::prelude::*;
 use crate::support::{assert_fits, assert_near, repository, setup};
 
 const SKEW: &str = "transform = [{ scale = [0.9, 0.5, 0.7] }, { rotate = { axis = [1, 2, 3], angle = 50 } }]";
+
+const PORTAL: &str = "\nportals = [{ transform = [{ scale = [0.5, 0.7, 1] }] }]";
 
 fn shape(keys: &str) -> String {
     format!("shapes = [{{ {keys}, emission = 1 }}]")
@@ -32,12 +34,17 @@ fn wavelengths(scene: &Scene) -> Wavelengths {
     scene.wavelengths.sample(0.5.into(), 0.5.into())
 }
 
+fn lighting(scene: &Scene) -> Lighting<'_> {
+    Lighting::new(&scene.lights, std::sync::Arc::new(Fixed::mixed(&scene.lights)))
+}
+
 /// The density that the lights claim for the direction of a ray, found by tracing it.
 fn density_by_tracing(scene: &Scene) -> impl FnMut(&Ray) -> Float {
+    let lighting = lighting(scene);
     let (mut tracer, mut rays, mut hits) = (scene.bvh.tracer(), RayBatch::default(), Hits::default());
     move |ray| {
         let density = |emitter, at: &Anchor| {
-            scene.lights.hit(emitter, ray, at, &wavelengths(scene), &mut Spectra::default())
+            lighting.hit(emitter, ray, at, &wavelengths(scene), &mut Spectra::default())
         };
         rays.clear();
         rays.push(Mask::ALL, ray);
@@ -74,9 +81,9 @@ fn points_on_lights_match_their_densities() {
 
     cases.par_iter().for_each(|(text, from)| {
         let (Setup { scene, .. }, from) = (setup(text, &[]), Vector::splat((*from).into()));
+        let lighting = lighting(&scene);
         let sample = |[u, v, choice, _]: [Float; 4]| {
-            let light =
-                scene.lights.sample(from, [u, v], choice, &wavelengths(&scene), &mut Spectra::default());
+            let light = lighting.sample(from, [u, v], choice, &wavelengths(&scene), &mut Spectra::default());
             (light.direction, light.density.gt(0.0))
         };
         let mut density = density_by_tracing(&scene);
@@ -88,8 +95,9 @@ fn points_on_lights_match_their_densities() {
 #[test]
 fn points_on_a_cylinder_match_their_density_from_outside() {
     let (Setup { scene, .. }, from) = (setup(&shape("type = 'cylinder'"), &[]), Vector::new(-2.0, 0.7, 1.4));
+    let lighting = lighting(&scene);
     let sample = |[u, v, choice, _]: [Float; 4]| {
-        let light = scene.lights.sample(from, [u, v], choice, &wavelengths(&scene), &mut Spectra::default());
+        let light = lighting.sample(from, [u, v], choice, &wavelengths(&scene), &mut Spectra::default());
         let Vector { x, y, z } = light.anchor.point;
         ([(y.atan2(x) / TAU + 0.5).clamp(0.0, 1.0), z], light.density.gt(0.0))
     };
@@ -103,15 +111,18 @@ fn points_on_a_cylinder_match_their_density_from_outside() {
         let (ray, distance_squared) =
             (Ray::new(from, (at.point - from).normalized()), (at.point - from).length_squared());
         let per_solid_angle =
-            scene.lights.hit(Uint::ZERO, &ray, &at, &wavelengths(&scene), &mut Spectra::default());
+            lighting.hit(Uint::ZERO, &ray, &at, &wavelengths(&scene), &mut Spectra::default());
         per_solid_angle * ray.direction.dot(at.normal).abs() / distance_squared * TAU
     };
     assert_fits(over_square(sample, density), "cylinder");
 }
 
-fn emit(scene: &Scene, [a, b, c, d]: [Float; 4], choice: Float) -> (Emission, Spectra) {
-    let mut radiance = Spectra::default();
-    (scene.lights.emit([a, b], [c, d], choice, &wavelengths(scene), &mut radiance), radiance)
+fn emitter(scene: &Scene) -> impl Fn([Float; 4], Float) -> (Emission, Spectra) {
+    let lighting = lighting(scene);
+    move |[a, b, c, d], choice| {
+        let mut radiance = Spectra::default();
+        (lighting.emit([a, b], [c, d], choice, &wavelengths(scene), &mut radiance), radiance)
+    }
 }
 
 #[test]
@@ -138,11 +149,15 @@ fn lights_emit_their_power() {
         // An empty scene is enclosed by the unit sphere.
         (light("type = 'directional', direction = [1, 0, 1], irradiance = 3"), 3.0 * PI),
         (light("type = 'constant', radiance = 1"), 4.0 * PI * PI),
+        // Portals move the samples, and their densities must follow.
+        (light("type = 'directional', direction = [1, 0, 1], irradiance = 3") + PORTAL, 3.0 * PI),
+        (light("type = 'constant', radiance = 1") + PORTAL, 4.0 * PI * PI),
     ] {
         let (Setup { scene, .. }, mut random, mut sum) = (setup(&text, &[]), Random::new(1), 0.0);
+        let emit = emitter(&scene);
         for _ in 0..(1 << 20) / LANES {
-            let (emission, radiance) = emit(&scene, random.draw(), random.draw::<1>()[0]);
-            let weight = emission.cos / (emission.position_density * emission.direction_density);
+            let (emission, radiance) = emit(random.draw(), random.draw::<1>()[0]);
+            let weight = emission.density.gt(0.0).keep(1.0 / emission.density);
             sum += (0..LANES).map(|lane| f64::from(radiance[lane].lanes()[5] * weight[lane])).sum::<f64>();
         }
         assert_near(sum / f64::from(1 << 20), power, 5e-3 * power, &text);
@@ -152,25 +167,28 @@ fn lights_emit_their_power() {
 #[test]
 fn emitted_rays_match_their_densities() {
     let Setup { scene, .. } = setup(&shape(&format!("type = 'sphere', {SKEW}")), &[]);
+    let emit = emitter(&scene);
     let local = |u| {
-        let (emission, _) = emit(&scene, u, Float::ZERO);
+        let (emission, _) = emit(u, Float::ZERO);
         (Frame::around(emission.anchor.normal).to_local(emission.direction), Mask::ALL)
     };
     assert_fits(over_sphere(local, |w| warp::cosine_density(w.z)), "area light");
 
     let Setup { scene, .. } =
         setup("lights = [{ type = 'spot', direction = [1, 0, 0], intensity = 1, cutoff = 60 }]", &[]);
-    let inside = emit(&scene, [Float::ZERO; 4], Float::ZERO).0.direction_density;
+    let emit = emitter(&scene);
+    let inside = emit([Float::ZERO; 4], Float::ZERO).0.density;
     assert_fits(
-        over_sphere(|u| (emit(&scene, u, Float::ZERO).0.direction, Mask::ALL), |w| w.x.gt(0.5).keep(inside)),
+        over_sphere(|u| (emit(u, Float::ZERO).0.direction, Mask::ALL), |w| w.x.gt(0.5).keep(inside)),
         "spot",
     );
 
     let Setup { scene, .. } = setup(&sky("scale = 1"), &[]);
+    let emit = emitter(&scene);
     let mut density = density_by_tracing(&scene);
     assert_fits(
         over_sphere(
-            |u| (-emit(&scene, u, Float::ZERO).0.direction, Mask::ALL),
+            |u| (-emit(u, Float::ZERO).0.direction, Mask::ALL),
             |w| density(&Ray::new(Vector::ZERO, w)),
         ),
         "sky",
@@ -178,11 +196,12 @@ fn emitted_rays_match_their_densities() {
 
     let Setup { scene, .. } =
         setup("lights = [{ type = 'directional', direction = [0, 0, 1], irradiance = 1 }]", &[]);
+    let emit = emitter(&scene);
     let across = |u| {
-        let point = emit(&scene, u, Float::ZERO).0.anchor.point;
+        let point = emit(u, Float::ZERO).0.anchor.point;
         ([point.x, point.y].map(|x| x.mul_add(0.5, 0.5)), Mask::ALL)
     };
-    let on_disk = 4.0 * emit(&scene, [Float::ZERO; 4], Float::ZERO).0.position_density;
+    let on_disk = 4.0 * emit([Float::ZERO; 4], Float::ZERO).0.density;
     assert_fits(
         over_square(across, |[x, y]| ((x - 0.5).squared() + (y - 0.5).squared()).lt(0.25).keep(on_disk)),
         "sun",

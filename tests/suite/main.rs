@@ -1,5 +1,7 @@
 //! The tests that go through abbe's public interface, as one program so that it links once.
 
+mod bidirectional;
+mod bidirectional_pitfalls;
 mod cameras_and_filters;
 mod command;
 mod conformance;
@@ -7,6 +9,7 @@ mod errors;
 mod experiments;
 mod extending;
 mod importers;
+mod light_selection;
 mod lights;
 mod materials;
 mod pitfalls;

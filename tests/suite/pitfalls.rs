@@ -35,7 +35,7 @@ fn measure(text: &str, overrides: &[&str]) -> DVec3 {
     mean_xyz(&render(&setup(text, overrides)))
 }
 
-fn lossless_objects() -> [String; 5] {
+pub fn lossless_objects() -> [String; 5] {
     let prism = repository("tests/conformance/prism.obj");
     [
         String::new(),

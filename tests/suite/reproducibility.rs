@@ -4,7 +4,7 @@ use std::time::Duration;
 use abbe::build::Setup;
 use abbe::render::{Budget, Checkpoints, Render};
 
-use crate::support::{folder, load, render, repository};
+use crate::support::{BIDIRECTIONAL, folder, load, render, repository};
 
 fn materials(overrides: &[&str]) -> Setup {
     load(
@@ -14,21 +14,31 @@ fn materials(overrides: &[&str]) -> Setup {
     .unwrap()
 }
 
+/// `path`, and each other integrator with all that it can learn or keep.
+fn integrators() -> impl Iterator<Item = &'static [&'static str]> {
+    let suffix = &[
+        "integrator.type=suffix",
+        "integrator={ guide = true, history = 1, extra_joins = 1, neighbourhood = 3 }",
+    ];
+    [&[][..], &["integrator.type=sppm"], suffix].into_iter().chain(BIDIRECTIONAL)
+}
+
 #[test]
 fn any_number_of_threads_gives_the_same_bits() {
-    for overrides in [
-        ["sampler.type=independent", "integrator.type=naive"],
-        ["sampler.type=stratified", "film.filter=mitchell"],
-        ["sampler.type=sobol"; 2],
-    ] {
+    const OTHERS: [&[&str]; 2] = [
+        &["sampler.type=independent", "integrator.type=naive"],
+        &["sampler.type=stratified", "film.filter=mitchell"],
+    ];
+    for overrides in integrators().chain(OTHERS) {
         let on = |threads| {
             rayon::ThreadPoolBuilder::new()
                 .num_threads(threads)
                 .build()
                 .unwrap()
-                .install(|| render(&materials(&overrides)))
+                .install(|| render(&materials(overrides)))
         };
-        assert!(on(1) == on(2) && on(1) == on(5), "{overrides:?}");
+        let one = on(1);
+        assert!(one == on(2) && one == on(5), "{overrides:?}");
     }
 }
 
@@ -39,20 +49,51 @@ fn seeds_give_different_images() {
 
 #[test]
 fn a_crop_is_that_part_of_the_image() {
-    let (whole, crop) = (render(&materials(&[])), render(&materials(&["film.crop=[13, 5, 21, 30]"])));
-    let part: Vec<_> =
-        whole.pixels.chunks(50).skip(5).take(30).flat_map(|row| row[13..34].to_vec()).collect();
-    assert_eq!((crop.size, crop.pixels), ([21, 30], part));
+    for overrides in integrators() {
+        let (whole, crop) = (
+            render(&materials(overrides)),
+            render(&materials(&[overrides, &["film.crop=[13, 5, 21, 30]"]].concat())),
+        );
+        let part: Vec<_> =
+            whole.pixels.chunks(50).skip(5).take(30).flat_map(|row| row[13..34].to_vec()).collect();
+        assert!((crop.size, crop.pixels) == ([21, 30], part), "{overrides:?}");
+    }
 }
 
 #[test]
 fn a_timed_render_replays_from_its_count_of_samples() {
-    for sampler in ["sampler.type=stratified", "sampler.type=sobol"] {
-        let timed =
-            Render { budget: Budget::Seconds(0.1), ..Render::new(&materials(&[sampler])) }.run().unwrap();
+    for overrides in integrators().chain([&["sampler.type=stratified"][..]]) {
+        let (setup, mut passes) = (materials(overrides), 0);
+        let timed = Render { budget: Budget::Seconds(1e3), ..Render::new(&setup) }.run_observed(|_| {
+            passes += 1;
+            if passes < 3 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        });
+        let timed = timed.unwrap();
         let (spp, round) =
             (format!("sampler.spp={}", timed.progress.spp), format!("sampler.round={}", timed.plan.round));
-        assert!(timed.picture == render(&materials(&[sampler, &spp, &round])), "{sampler}");
+        assert!(timed.picture == render(&materials(&[overrides, &[&spp, &round]].concat())), "{overrides:?}");
+    }
+}
+
+#[test]
+fn a_timed_render_ends_by_itself() {
+    assert!(
+        Render { budget: Budget::Seconds(0.05), ..Render::new(&materials(&[])) }.run().unwrap().progress.spp
+            > 0
+    );
+}
+
+#[test]
+fn splats_layers_and_radii_are_resumed_too() {
+    for integrator in ["integrator={ type = 'bdpt', strategies = 2 }", "integrator.type=sppm"] {
+        let (setup, folder) =
+            (materials(&[integrator, "sampler.spp=1030", "integrator.max_depth=3"]), folder(&[]));
+        let checkpoints = Checkpoints { path: folder.path().join("state"), interval: Duration::MAX };
+        let resumable = Render { checkpoints: Some(&checkpoints), ..Render::new(&setup) };
+        assert!(resumable.run_observed(|_| ControlFlow::Break(())).is_err());
+        let (resumed, whole) = (resumable.run().unwrap(), Render::new(&setup).run().unwrap());
+        assert!(resumed.picture == whole.picture && resumed.layers == whole.layers, "{integrator}");
+        assert_eq!(resumed.progress.counters, whole.progress.counters);
     }
 }
 

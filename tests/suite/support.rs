@@ -10,6 +10,23 @@ use abbe::spectrum::colour::rgb_to_xyz;
 use glam::{DVec3, Vec3};
 use tempfile::TempDir;
 
+/// Overrides for each integrator that traces from the lights or reuses paths. They suit small images of
+/// scenes a few metres wide.
+pub const BIDIRECTIONAL: [&[&str]; 7] = [
+    &["integrator.type=light"],
+    &["integrator.type=bdpt"],
+    &["integrator.type=vpl", "integrator.light_paths=2"],
+    &[
+        "integrator.type=photon",
+        "integrator.global_photons=131072",
+        "integrator.caustic_photons=262144",
+        "integrator.neighbours=8",
+    ],
+    &["integrator.type=sppm", "integrator.radius=0.1"],
+    &["integrator.type=vcm"],
+    &["integrator.type=suffix", "integrator.neighbourhood=3"],
+];
+
 /// A path within the repository.
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -55,6 +72,16 @@ pub fn xyz(rgb: [f32; 3]) -> DVec3 {
 
 pub fn mean_xyz(picture: &Picture) -> DVec3 {
     picture.pixels.iter().copied().map(xyz).sum::<DVec3>() / picture.pixels.len() as f64
+}
+
+/// The mean XYZ of each of `side` by `side` blocks, which must divide the picture evenly.
+pub fn blocks(picture: &Picture, side: usize) -> Vec<DVec3> {
+    let ([width, height], mut blocks) =
+        (picture.size.map(|side| side as usize), vec![DVec3::ZERO; side * side]);
+    for (i, &pixel) in picture.pixels.iter().enumerate() {
+        blocks[i / width * side / height * side + i % width * side / width] += xyz(pixel);
+    }
+    blocks.into_iter().map(|sum| sum * (side * side) as f64 / (width * height) as f64).collect()
 }
 
 /// The rows of a table in `tests/oracles`, with its headings first.

@@ -1,0 +1,294 @@
+//! What is particular to each of the integrators that trace from the lights or reuse paths.
+
+use abbe::build::{Registry, Setup};
+use abbe::config::Source;
+use abbe::config::scene::apply;
+use abbe::film::Picture;
+use abbe::import::{Assets, parse_override, parse_toml};
+use abbe::material::{Bsdf, Material, Scattered, Scattering, Shading, Traits};
+use abbe::math::{Vector, warp};
+use abbe::render::Render;
+use abbe::simd::{Float, LANES};
+use glam::{DVec3, Vec3};
+use rayon::prelude::*;
+
+use crate::bidirectional_pitfalls::{assert_alike, expect_as_path};
+use crate::support::{BIDIRECTIONAL, assert_flat, blocks, load, mean_xyz, render, repository, setup, xyz};
+
+/// The inside of a grey ball with a lamp, and more shapes.
+fn room(shapes: &str) -> String {
+    format!(
+        "film = {{ resolution = [32, 32], filter = 'box' }}\nsampler.spp = 256\nintegrator.max_depth = 6
+        camera = {{ position = [0, 0, 2.5], look_at = [0, 0, 0], fov = 100 }}
+        shapes = [{{ type = 'sphere', radius = 3 }}, {{ type = 'sphere', center = [0, 1.6, 0], radius = 0.8, emission = 5 }}, {shapes}]"
+    )
+}
+
+fn rough_glass(keys: &str) -> String {
+    room(&format!(
+        "{{ type = 'sphere', center = [0, -0.5, 0], material = {{ type = 'dielectric', {keys} }} }}"
+    ))
+}
+
+#[test]
+fn subpaths_that_have_both_dispersed_join_rightly() {
+    for glass in ["ior = { cauchy = [1.3, 0.1] }", "ior = { cauchy = [1.3, 0.1] }, alpha = 0.5"] {
+        expect_as_path(&rough_glass(glass), &[]);
+        // With the lamp and the camera each behind glass, every subpath disperses.
+        let cases = "{ type = 'sphere', center = [0, 1.6, 0], material = { type = 'dielectric', GLASS } },
+            { type = 'sphere', center = [0, 0, 2.4], radius = 0.4, material = { type = 'dielectric', ior = 'SF11' } }";
+        expect_as_path(&room(&cases.replace("GLASS", glass)), &["integrator.max_depth=7"]);
+    }
+}
+
+#[test]
+fn one_sided_glass_is_the_same_from_both_ends() {
+    let pane = "{ type = 'disk', radius = 2, normal = [0, 1, 2], material = { type = 'dielectric', alpha = 0.6, one_sided = true } }";
+    expect_as_path(&room(pane), &[]);
+}
+
+#[test]
+fn a_lens_and_clipping_planes_are_the_same_from_both_ends() {
+    let keys = ["camera.type=thin-lens", "camera.aperture_radius=0.3", "camera.near=1.7", "camera.far=4.5"];
+    expect_as_path(&room("{ type = 'sphere', center = [0, -0.5, 0] }"), &keys);
+}
+
+/// Half a mirror, and half white.
+struct Glazed;
+
+impl Material for Glazed {
+    fn traits(&self) -> Traits {
+        Traits { has_specular_lobe: true, ..Traits::default() }
+    }
+
+    fn shade(&self, _: &Shading, scatter: &mut dyn FnMut(&dyn Bsdf)) {
+        scatter(self);
+    }
+}
+
+impl Bsdf for Glazed {
+    fn evaluate(&self, wo: Vector, wi: Vector, scattering: &mut Scattering) {
+        let half = |w: Vector, other: Vector| 0.5 * warp::cosine_density(w.z.flip_sign(other.z));
+        (scattering.density, scattering.reverse_density) = (half(wi, wo), half(wo, wi));
+        scattering.value = std::array::from_fn(|lane| scattering.density[lane].into());
+    }
+
+    fn sample(&self, wo: Vector, u: [Float; 2], lobe: Float, scattering: &mut Scattering) -> Scattered {
+        let (is_specular, spread) = (lobe.lt(0.5), warp::cosine_hemisphere(u).flip_sign(wo.z));
+        self.evaluate(wo, spread, scattering);
+        let densities = [scattering.density, scattering.reverse_density];
+        [scattering.density, scattering.reverse_density] = is_specular.select([0.5.into(); 2], densities);
+        (0..LANES).for_each(|lane| scattering.value[lane] = scattering.density[lane].into());
+        Scattered { is_specular, ..Scattered::spread(is_specular.select(wo.reflect(Vector::Z), spread)) }
+    }
+}
+
+#[test]
+fn a_material_with_a_specular_and_a_diffuse_lobe() {
+    let mut registry = Registry::default();
+    registry.add_material("glazed", |_: serde::de::IgnoredAny, _| Ok(Glazed));
+    let text = room(
+        "{ type = 'disk', center = [0, -1, 0], normal = [0, 1, 0], radius = 3, material = { type = 'glazed' } },
+        { type = 'sphere', center = [1, -0.2, -1], radius = 0.7, material = { type = 'glazed' } }",
+    );
+    let picture = |overrides: &[&str]| {
+        let mut scene = parse_toml(&Source::new("scene", &text)).unwrap();
+        apply(
+            &mut scene,
+            &overrides.iter().map(|text| parse_override("test", text).unwrap()).collect::<Vec<_>>(),
+        )
+        .unwrap();
+        render(&Setup::new(scene, &registry, &Assets::default()).unwrap())
+    };
+    let expected = picture(&["sampler.spp=4096"]);
+    let guided = ["integrator.type=suffix", "integrator.guide=true", "integrator.extra_joins=1"];
+    let direct = ["integrator.type=photon", "integrator.final_gather=false"];
+    BIDIRECTIONAL.into_par_iter().chain([&guided[..], &direct]).for_each(|overrides| {
+        assert_alike(&picture(overrides), &expected, &overrides.join(" "));
+    });
+}
+
+fn sum<'a>(pictures: impl Iterator<Item = &'a Picture>) -> Vec<Vec3> {
+    let pixels =
+        |picture: &Picture| picture.pixels.iter().map(|&pixel| Vec3::from(pixel)).collect::<Vec<_>>();
+    pictures.map(pixels).reduce(|a, b| a.iter().zip(b).map(|(a, b)| a + b).collect()).unwrap()
+}
+
+#[track_caller]
+fn assert_sums_to(picture: &Picture, parts: &[Vec3]) {
+    for (&whole, parts) in picture.pixels.iter().zip(parts) {
+        assert!(
+            parts.abs_diff_eq(whole.into(), 1e-4 * parts.abs().max_element()),
+            "{parts} is not {whole:?}"
+        );
+    }
+}
+
+#[test]
+fn each_strategy_alone_finds_all_light_of_its_length() {
+    let text = "film = { resolution = [32, 32], filter = 'tent' }\nsampler.spp = 512
+        camera = { position = [0, 0, 0.5], look_at = [0, 0, 0], fov = 120 }
+        integrator = { type = 'bdpt', strategies = 4, max_depth = 4 }
+        shapes = [{ type = 'sphere', flip = true, emission = 1, material = { type = 'diffuse' } }]";
+    for heuristic in ["integrator.heuristic=power", "integrator.heuristic=balance"] {
+        let rendered = Render::new(&setup(text, &[heuristic])).run().unwrap();
+        let layer = |name: String| &rendered.layers.iter().find(|layer| layer.0 == name).unwrap().1;
+        for length in 1..=4 {
+            let (names, expected) =
+                ((0..=length).map(|s| format!("s{s}t{}", length + 1 - s)), 2.0 / f64::from(1 << length));
+            for name in names.clone() {
+                assert_flat(mean_xyz(layer(format!("{name}-unweighted"))), expected, 0.01, &name);
+            }
+            assert_flat(names.map(|name| mean_xyz(layer(name))).sum(), expected, 0.003, heuristic);
+        }
+        assert_sums_to(&rendered.picture, &sum(rendered.layers.iter().step_by(2).map(|layer| &layer.1)));
+    }
+}
+
+#[test]
+fn the_layers_of_photon_mapping_are_its_kinds_of_light() {
+    let caustic = |overrides: &[&str]| load(&repository("tests/conformance/caustic.xml"), overrides).unwrap();
+    let [emitted, direct] = ["integrator.max_depth=1", "integrator.max_depth=2"]
+        .map(|depth| render(&caustic(&[depth, "sampler.spp=64"])));
+    for gather in ["integrator.final_gather=true", "integrator.final_gather=false"] {
+        let overrides =
+            ["integrator.type=photon", "integrator.caustic_photons=200000", "sampler.spp=16", gather];
+        let rendered = Render::new(&caustic(&overrides)).run().unwrap();
+        assert_sums_to(&rendered.picture, &sum(rendered.layers.iter().map(|layer| &layer.1)));
+        let names: Vec<_> = rendered.layers.iter().map(|layer| &layer.0).collect();
+        assert_eq!(names, ["direct", "specular", "caustic", "indirect"]);
+        let at = |x: usize, y: usize| {
+            rendered
+                .layers
+                .iter()
+                .map(move |layer| xyz(layer.1.pixels[64 * y + x]).y > 0.0)
+                .collect::<Vec<_>>()
+        };
+        // The glass ball, and the floor in its shadow where it focuses the lamp.
+        assert_eq!(
+            (at(43, 44), at(46, 59)),
+            (vec![false, true, false, false], vec![false, false, true, true])
+        );
+        let wall = |picture: &Picture| blocks(picture, 4)[5];
+        assert_flat(wall(&rendered.layers[0].1) / wall(&direct), 1.0, 0.02, "direct light");
+        assert_eq!(wall(&emitted), DVec3::ZERO);
+    }
+}
+
+#[test]
+fn photon_mapping_nears_the_references_as_the_photons_grow() {
+    for (name, gather) in [("cornell", true), ("caustic", true), ("cornell", false)] {
+        let file = |extension: &str| repository(&format!("tests/conformance/{name}.{extension}"));
+        let reference = Assets::default().picture(&file("exr")).unwrap().0;
+        let worst_block = |photons: u32| {
+            let overrides = [
+                format!("integrator.global_photons={photons}"),
+                format!("integrator.caustic_photons={}", 2 * photons),
+                format!("integrator.final_gather={gather}"),
+            ];
+            let shared = ["integrator.type=photon", "sampler.type=sobol", "sampler.spp=64"];
+            let ours = render(
+                &load(&file("xml"), &[&shared[..], &overrides.each_ref().map(String::as_str)].concat())
+                    .unwrap(),
+            );
+            let errors = blocks(&ours, 8).into_iter().zip(blocks(&reference, 8));
+            errors.map(|(ours, theirs)| (ours / theirs - 1.0).abs().max_element()).fold(0.0, f64::max)
+        };
+        let errors = [1 << 11, 1 << 16, 1 << 21].map(worst_block);
+        println!("{name}, final gather {gather}: {errors:.3?}");
+        assert!(errors[0] > errors[1] && errors[1] > errors[2] && errors[2] < 0.03, "{name}: {errors:?}");
+    }
+}
+
+#[test]
+fn merging_brings_the_caustics_of_a_point_light_to_a_mirror() {
+    // Seen in a mirror and lit by way of one, a floor is as if seen and lit directly.
+    let floor = |shapes: &str, camera: &str, light: &str| {
+        format!(
+            "film = {{ resolution = [32, 32], filter = 'box' }}\nsampler.spp = 256\ncamera = {{ {camera}, fov = 40 }}
+            shapes = [{{ type = 'disk', radius = 3, material = {{ type = 'diffuse', reflectance = 0.01 }} }}, {shapes}]
+            lights = [{{ type = 'spot', {light}, cutoff = 30, intensity = 1 }}]"
+        )
+    };
+    let [plain, mirrored] =
+        [(3, -1, ""), (1, 1, "{ type = 'disk', center = [0, 0, 2], material = { type = 'conductor' } }")]
+            .map(|(z, heading, shapes)| {
+                let camera = format!("position = [0, 0, {z}], look_at = [0, 0, {}]", z + heading);
+                floor(shapes, &camera, &format!("position = [0, 0, {z}], direction = [0, 0, {heading}]"))
+            });
+    let expected = mean_xyz(&render(&setup(&plain, &[])));
+    for integrator in ["vcm", "sppm", "photon"].map(|name| format!("integrator.type={name}")) {
+        assert_flat(mean_xyz(&render(&setup(&mirrored, &[&integrator]))) / expected, 1.0, 0.015, &integrator);
+    }
+}
+
+#[test]
+fn light_tracing_alone_leaves_mirrors_black_and_clamping_darkens_corners() {
+    let mirror = room("{ type = 'sphere', material = { type = 'conductor' } }");
+    let middle =
+        |complete| render(&setup(&mirror, &["integrator.type=light", complete])).pixels[16 * 32 + 16][1];
+    assert!(middle("integrator.complete=false") == 0.0 && middle("integrator.complete=true") > 0.0);
+
+    let level = |overrides: &[&str]| {
+        mean_xyz(&render(&setup(&room(""), &[&["integrator.type=vpl"], overrides].concat()))).y
+    };
+    assert!(level(&["integrator.clamp=4"]) < 0.99 * level(&[]));
+}
+
+/// Glossy and diffuse surfaces that hide each other, under an area light and a sky.
+const CLUTTER: &str = "film = { resolution = [32, 32], filter = 'box' }\nsampler.spp = 256\nintegrator.max_depth = 5
+    camera = { position = [0, 1.5, 3], look_at = [0, 0.3, 0], fov = 50 }
+    lights = [{ type = 'constant', radiance = 0.2 }, { type = 'point', position = [-1, 2, 1], intensity = 2 }]
+    shapes = [{ type = 'disk', normal = [0, 1, 0], radius = 3, material = { type = 'conductor', alpha = 0.3 } },
+        { type = 'sphere', center = [1, 1.5, 0], radius = 0.5, emission = 2, material = { type = 'diffuse' } },
+        { type = 'cube', transform = [{ scale = [0.05, 0.8, 0.8] }], material = { type = 'diffuse', reflectance = 0.9 } },
+        { type = 'sphere', center = [-0.7, 0.4, 0], radius = 0.4, material = { type = 'dielectric', alpha = 0.3 } },
+        { type = 'rectangle', transform = [{ scale = 2 }, { translate = [0, 0, -1] }], material = { type = 'diffuse', reflectance = 0.9 } }]";
+
+fn suffix(settings: &str, overrides: &[&str]) -> Picture {
+    render(&setup(
+        CLUTTER,
+        &[&["integrator.type=suffix", &format!("integrator={{ {settings} }}")], overrides].concat(),
+    ))
+}
+
+#[test]
+fn every_option_of_suffix_reuse_keeps_it_unbiased_but_for_dropping_shadow_rays() {
+    let expected = render(&setup(CLUTTER, &["sampler.spp=8192"]));
+    let error = |settings: &str| {
+        let errors = blocks(&suffix(settings, &[]), 4).into_iter().zip(blocks(&expected, 4));
+        errors.map(|(ours, theirs)| (ours.y / theirs.y - 1.0).abs()).fold(0.0, f64::max)
+    };
+    let settings = [
+        "neighbourhood = 1",
+        "neighbourhood = 7",
+        "falloff = 1",
+        "direct = 'hemisphere'",
+        "extra_joins = 2, neighbourhood = 3",
+        "history = 2, neighbourhood = 3",
+        "guide = true",
+        "guide = true, history = 1, extra_joins = 1, direct = 'hemisphere', neighbourhood = 3",
+    ];
+    settings
+        .par_iter()
+        .for_each(|settings| assert!(error(settings) < 0.02, "{settings}: {}", error(settings)));
+    assert!(error("shadow_rays = false, neighbourhood = 7") > 0.02);
+}
+
+#[test]
+fn reusing_suffixes_lowers_the_variance() {
+    let variance = |settings: &str| {
+        let [a, b] = ["sampler.seed=1", "sampler.seed=2"].map(|seed| {
+            let overrides =
+                ["integrator.type=suffix", settings, seed, "sampler.spp=8", "film.resolution=[96, 96]"];
+            render(&load(&repository("tests/conformance/cornell.xml"), &overrides).unwrap())
+        });
+        let mut squares: Vec<f32> =
+            a.pixels.iter().zip(b.pixels).map(|(a, b)| (a[1] - b[1]) * (a[1] - b[1])).collect();
+        squares.sort_by(f32::total_cmp);
+        squares[squares.len() / 2]
+    };
+    let [alone, shared, longer] =
+        ["integrator.neighbourhood=1", "integrator.neighbourhood=5", "integrator.history=7"].map(variance);
+    assert!(shared < 0.5 * alone && longer < alone, "{alone} {shared} {longer}");
+}
