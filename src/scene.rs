@@ -8,7 +8,7 @@ use crate::film::{Filter, Window};
 use crate::geometry::NONE;
 use crate::light::Lights;
 use crate::material::{Material, Traits};
-use crate::simd::{Bundle, Float, LANES, Mask};
+use crate::simd::{Bundle, Float, LANES, Mask, Uint};
 use crate::spectrum::{Table, WavelengthSampler, Wavelengths};
 
 /// What some shapes do with light. Hits with the same appearance are shaded together.
@@ -64,6 +64,19 @@ impl Scene {
         Window { corner: [0; 2], size: self.resolution }
     }
 
+    /// The place in `appearances` of each hit's primitive. In the other lanes, one past the last.
+    #[inline(always)]
+    pub fn appearance_of(&self, primitive: Uint, is_hit: Mask) -> Uint {
+        let none = Uint::splat(self.appearances.len() as u32);
+        if !is_hit.any() {
+            return none;
+        }
+        is_hit.select(
+            Uint::gather(&self.appearance_of_shape, self.bvh.geometry().shapes_of(primitive, is_hit)),
+            none,
+        )
+    }
+
     /// Whether some material has a property.
     pub fn has_material(&self, property: impl Fn(Traits) -> bool) -> bool {
         self.appearances.iter().flat_map(|look| &look.material).any(|material| property(material.traits()))
@@ -72,6 +85,11 @@ impl Scene {
     /// Whether some material treats wavelengths differently when it draws a direction.
     pub fn disperses(&self) -> bool {
         self.has_material(|traits| traits.disperses)
+    }
+
+    /// Whether a light that cannot be hit may shine by way of a specular surface. No camera path finds that.
+    pub fn has_delta_caustics(&self) -> bool {
+        !self.lights.can_all_be_hit() && self.has_material(|traits| traits.can_be_specular())
     }
 
     /// The X, Y and Z of radiance at one lane's wavelengths.

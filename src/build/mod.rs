@@ -81,9 +81,13 @@ impl Setup {
 
         preload(&description, assets);
         let load_seconds = start.elapsed().as_secs_f64();
-        let (scene, warnings) = scene(&typed, &film, window, registry, assets)?;
+        let (scene, mut warnings) = scene(&typed, &film, window, registry, assets)?;
         let blamed = integrator_keys.kind.as_ref().map_or(&integrator_node.origin, |kind| &kind.origin);
         integrator().check(&scene).map_err(|reason| blamed.error(reason))?;
+        if scene.has_delta_caustics() && !integrator().outline().finds_delta_caustics {
+            let message = "this integrator misses point, spot and directional light that comes by way of a mirror or smooth glass";
+            warnings.push(Error::new(message).help("`vcm` finds it"));
+        }
         Ok(Self {
             scene,
             film,

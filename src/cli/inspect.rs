@@ -3,17 +3,14 @@
 use std::path::PathBuf;
 
 use super::scene::{self, spare_inputs, whole_numbers};
-use crate::build::{Registry, Setup};
+use crate::build::Registry;
 use crate::config::scene::ToneMap;
 use crate::config::{Error, Result};
 use crate::film::Window;
 use crate::import::{Assets, extension};
 use crate::inspect::Sketch;
-use crate::integrator::{Job, probe};
-use crate::render::{Budget, Render, check_writable, encode_png, write_atomically};
-
-/// The samples of the picture behind a sketch, unless `--spp` gives them.
-const BACKDROP_SPP: u32 = 16;
+use crate::integrator::{Job, Training, probe};
+use crate::render::{Render, check_writable, encode_png, write_atomically};
 
 /// The length of a lobe's peak, over the typical distance from the camera.
 const LOBE_SIZE: f32 = 0.12;
@@ -41,6 +38,11 @@ pub enum Subject {
         /// Global photons are blue, and caustic ones orange
         #[arg(long, default_value = "both")]
         map: Map,
+    },
+    /// The portals that are marked or learnt
+    Portals {
+        #[command(flatten)]
+        common: Common,
     },
     /// The directions that a material draws, as a polar plot of their density
     Lobe {
@@ -81,6 +83,7 @@ impl Subject {
         let (Self::LightPaths { common }
         | Self::CameraPaths { common, .. }
         | Self::Photons { common, .. }
+        | Self::Portals { common }
         | Self::Lobe { common, .. }) = self;
         common
     }
@@ -105,6 +108,7 @@ impl Subject {
                 };
                 Sketch::of_photons(&photons(Map::Global), &photons(Map::Caustic))
             }
+            Self::Portals { .. } => Sketch::of_portals(job.lighting.portals()),
             Self::Lobe { pixel, .. } => {
                 let [x, y] = inside(pixel.unwrap_or([width / 2, height / 2]))?;
                 let lobe = probe::lobe(job, [x, y], count(4096)).ok_or_else(|| {
@@ -119,15 +123,19 @@ impl Subject {
 pub fn execute(subject: &Subject, registry: &Registry) -> Result<String> {
     let (Common { scene, output, .. }, assets) = (subject.common(), Assets::default());
     output.iter().try_for_each(|path| check_writable(path))?;
-    let setup: Setup = scene.load(registry, &assets)?;
+    let mut setup = scene.load(None, registry, &assets)?;
     output.iter().try_for_each(|path| spare_inputs(&assets, path))?;
-    let render = Render { budget: Budget::Samples(scene.spp.unwrap_or(BACKDROP_SPP)), ..Render::new(&setup) };
-    let sketch = render.with_job(|job| subject.sketch(job))?;
+    if !setup.integrator().outline().has_light_paths {
+        // It has no light paths of its own to show, so they are sampled as the others' are.
+        let learns = !matches!(subject, Subject::CameraPaths { .. } | Subject::Lobe { .. });
+        setup.training = Training { selection: learns, portals: learns, ..setup.training };
+    }
+    let sketch = Render::new(&setup).with_job(|job| subject.sketch(job))?;
     let mut lines = Vec::new();
     for path in output {
         let bytes = match &*extension(path) {
             "ply" => sketch.to_ply().into_bytes(),
-            _ => encode_png(&sketch.draw(&setup.scene, &render.run()?.picture), 1.0, ToneMap::Clip)?,
+            _ => encode_png(&sketch.draw(&setup.scene), 1.0, ToneMap::Clip)?,
         };
         write_atomically(path, &[&bytes])?;
         lines.push(format!("{}: {} dots, {} lines", path.display(), sketch.dots.len(), sketch.lines.len()));

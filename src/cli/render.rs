@@ -1,7 +1,7 @@
 //! `abbe render`.
 
 use std::ops::ControlFlow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::json;
@@ -9,6 +9,7 @@ use serde_json::json;
 use super::progress::Bar;
 use super::scene::{self, spare_inputs};
 use crate::build::{Registry, Setup};
+use crate::config::scene::MAX_SPP;
 use crate::config::{Error, Result};
 use crate::import::Assets;
 use crate::render::{Budget, Checkpoints, ImageFormat, Render, Rendered, check_writable};
@@ -21,6 +22,9 @@ pub struct Arguments {
     /// The image to write: .exr or .png
     #[arg(short, long, value_name = "IMAGE", value_parser = image_path)]
     output: (PathBuf, ImageFormat),
+    /// Samples per pixel
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_SPP)))]
+    spp: Option<u32>,
     /// Render for this long, in place of a number of samples
     #[arg(long, value_name = "SECONDS", conflicts_with = "spp", value_parser = seconds)]
     time: Option<f64>,
@@ -48,13 +52,13 @@ fn seconds(text: &str) -> Result<f64, &'static str> {
 pub fn execute(arguments: &Arguments, registry: &Registry) -> Result<String> {
     let (assets, (image, format)) = (Assets::default(), &arguments.output);
     check_writable(image)?;
-    let setup = arguments.scene.load(registry, &assets)?;
+    let setup = arguments.scene.load(arguments.spp, registry, &assets)?;
     let extension = image.extension().unwrap_or_default();
     let layers = setup.integrator().outline().layers.into_iter().filter(|_| arguments.layers);
     let layers: Vec<_> =
         layers.map(|name| image.with_extension(name).with_added_extension(extension)).collect();
     if arguments.layers && layers.is_empty() {
-        return Err(Error::new("--layers: this integrator has none")
+        return Err(Error::new("--layers: these settings make none")
             .help("`photon` has layers, and so has `bdpt` with --set integrator.strategies=4"));
     }
     [image]
@@ -63,6 +67,12 @@ pub fn execute(arguments: &Arguments, registry: &Registry) -> Result<String> {
         .chain(&layers)
         .try_for_each(|path| spare_inputs(&assets, path))?;
     if let Some(path) = &arguments.stats {
+        let place = |path: &Path| {
+            Some((Path::new(".").join(path).parent()?.canonicalize().ok(), path.file_name()?.to_owned()))
+        };
+        if [image].into_iter().chain(&layers).any(|image| place(image) == place(path)) {
+            return Err(Error::in_file(path, "the statistics would replace the image"));
+        }
         std::fs::File::options()
             .create(true)
             .append(true)
@@ -113,6 +123,7 @@ fn statistics(rendered: &Rendered, setup: &Setup) -> serde_json::Value {
         "load_seconds": setup.load_seconds,
         "build_seconds": setup.build_seconds,
         "render_seconds": rendered.progress.seconds,
+        "preparation_seconds": rendered.progress.preparation_seconds,
         "spp": rendered.progress.spp,
         "seed": rendered.plan.seed,
         "round": rendered.plan.round,

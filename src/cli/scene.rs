@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use crate::build::{Registry, Setup};
-use crate::config::scene::{MAX_SPP, apply};
+use crate::config::scene::apply;
 use crate::config::{Error, Result};
 use crate::import::{self, Assets};
 
@@ -20,9 +20,6 @@ pub struct Arguments {
     /// independent, stratified or sobol
     #[arg(long, value_name = "NAME")]
     sampler: Option<String>,
-    /// Samples per pixel
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_SPP)))]
-    pub spp: Option<u32>,
     /// The seed of the random numbers
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(i64).range(0..))]
     seed: Option<i64>,
@@ -49,13 +46,13 @@ fn key_and_value(text: &str) -> Result<String, &'static str> {
 
 impl Arguments {
     /// The scene after `--set`, and then the flags that are short for it. Prints its warnings.
-    pub fn load(&self, registry: &Registry, assets: &Assets) -> Result<Setup> {
+    pub fn load(&self, spp: Option<u32>, registry: &Registry, assets: &Assets) -> Result<Setup> {
         let start = Instant::now();
         let mut description = import::scene(&self.scene, assets)?;
         let flags = [
             ("--integrator", "integrator.type", self.integrator.clone()),
             ("--sampler", "sampler.type", self.sampler.clone()),
-            ("--spp", "sampler.spp", self.spp.map(|spp| spp.to_string())),
+            ("--spp", "sampler.spp", spp.map(|spp| spp.to_string())),
             ("--seed", "sampler.seed", self.seed.map(|seed| seed.to_string())),
             ("--resolution", "film.resolution", self.resolution.map(|size| format!("{size:?}"))),
             ("--crop", "film.crop", self.crop.map(|window| format!("{window:?}"))),

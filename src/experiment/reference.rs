@@ -34,14 +34,22 @@ impl Reference {
             }
             ReferenceSource::Render { description, spp } => (description, *spp),
         };
+        let mut setup = Setup::new(description.clone(), registry, assets)?;
+        if setup.scene.has_delta_caustics()
+            && description.get("integrator").is_none_or(|keys| keys.get("type").is_none())
+        {
+            let (mut description, origin) = (description.clone(), &description.origin);
+            description.set("integrator.type", origin, origin.node("vcm"))?;
+            setup = Setup::new(description, registry, assets)?;
+        }
         // The difference between two independent halves tells how noisy their mean is.
-        let (setup, label) =
-            (Setup::new(description.clone(), registry, assets)?, format!("{}: reference", case.scene));
+        let label = format!("{}: reference", case.scene);
         let mut halves = PixelVariance::default();
         let mut rendered = worker.render(&label, &setup, Budget::Samples(spp / 2), SEEDS[0])?;
         halves.add(&rendered.picture);
         halves.add(&worker.render(&label, &setup, Budget::Samples(spp / 2), SEEDS[1])?.picture);
         (rendered.picture.pixels, rendered.progress.spp) = (halves.mean(), spp);
+        rendered.layers.clear();
         store.write_image(
             &store::image_name(case.reference + 1, &label, Budget::Samples(spp)),
             &rendered,

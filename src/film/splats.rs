@@ -5,6 +5,7 @@ use std::sync::{Mutex, MutexGuard};
 use glam::DVec3;
 
 use super::{Picture, Window};
+use crate::simd::prefetch;
 use crate::spectrum::colour::xyz_to_rgb;
 
 /// Rows are dealt out to so many bands, each with its own lock.
@@ -115,10 +116,17 @@ impl SplatQueue<'_> {
     }
 
     fn flush(&mut self, band: usize) {
-        let mut sums = self.splats.band(band);
-        for (index, xyz) in self.bands[band].drain(..) {
+        /// Other threads wrote most sums last, so they are fetched this far ahead.
+        const AHEAD: usize = 16;
+        let (mut sums, queue) = (self.splats.band(band), &mut self.bands[band]);
+        for (position, &(index, xyz)) in queue.iter().enumerate() {
+            let coming =
+                sums.as_ptr().wrapping_add(queue.get(position + AHEAD).map_or(index, |splat| splat.0));
+            prefetch(coming);
+            prefetch(coming.cast::<i128>().wrapping_add(2));
             sums[index].iter_mut().zip(xyz).for_each(|(sum, value)| self.splats.accumulate(sum, value));
         }
+        queue.clear();
     }
 }
 

@@ -1,18 +1,19 @@
-//! A sketch over a picture of its scene, through the scene's own camera.
+//! A sketch over a plain picture of its scene, through the scene's own camera.
 
 use glam::{Vec2, Vec3};
 
 use super::{Colour, Sketch};
-use crate::accel::RayBatch;
+use crate::accel::{Hits, RayBatch};
 use crate::camera::Connection;
 use crate::film::Picture;
+use crate::geometry::NONE;
 use crate::math::{Ray, Vector};
 use crate::scene::Scene;
-use crate::simd::Mask;
-use crate::spectrum::colour::{decode_srgb, rgb_to_xyz};
+use crate::simd::{LANES, Mask, Uint};
+use crate::spectrum::colour::decode_srgb;
 
-/// The median grey of the backdrop, and the most that it reaches.
-const BACKDROP: [f32; 2] = [0.03, 0.2];
+/// The grey of a surface that faces the camera, in the backdrop.
+const BACKDROP: f32 = 0.09;
 
 /// The opacity of what the camera sees, and of what lies behind a surface.
 const OPACITY: [f32; 2] = [0.9, 0.12];
@@ -91,16 +92,41 @@ impl Canvas<'_> {
     }
 }
 
-impl Sketch {
-    /// Draws it over a render of the scene, which is made dim and grey. Hidden parts are faint.
-    pub fn draw(&self, scene: &Scene, render: &Picture) -> Picture {
-        let luminance = |pixel: &[f32; 3]| (rgb_to_xyz() * Vec3::from(*pixel).as_dvec3()).y.max(0.0) as f32;
-        let mut lit: Vec<f32> = render.pixels.iter().map(luminance).filter(|&value| value > 0.0).collect();
-        lit.sort_by(f32::total_cmp);
-        let gain = BACKDROP[0] / lit.get(lit.len() / 2).unwrap_or(&1.0);
-        let grey = |pixel| [BACKDROP[1] * (1.0 - 1.0 / (1.0 + luminance(pixel) * gain / BACKDROP[1])); 3];
-        let picture = Picture { size: render.size, pixels: render.pixels.iter().map(grey).collect() };
+/// Surfaces as if lit from the camera, with four rays for each pixel.
+fn backdrop(scene: &Scene) -> Picture {
+    let (window, geometry) = (scene.window, scene.bvh.geometry());
+    let mut picture = Picture { size: window.size, pixels: vec![[0.0; 3]; window.area()] };
+    let (mut tracer, mut rays, mut hits) = (scene.bvh.tracer(), RayBatch::default(), Hits::default());
+    for (y, row) in (window.corner[1]..).zip(picture.pixels.chunks_mut(window.size[0] as usize)) {
+        let vectors =
+            (0..4 * row.len()).step_by(LANES).map(|first| (first, Uint::lane_index() + first as u32));
+        rays.clear();
+        for (_, index) in vectors.clone() {
+            let x = ((index >> 1).to_float() + 0.5).mul_add(0.5, window.corner[0] as f32);
+            let y = ((index & 1).to_float() + 0.5).mul_add(0.5, y as f32);
+            let film = [x / scene.resolution[0] as f32, y / scene.resolution[1] as f32];
+            rays.push(Mask::ALL, &scene.camera.ray(film, [0.5.into(); 2]));
+        }
+        tracer.closest(&rays, &mut hits);
+        for (first, index) in vectors {
+            let (ray, hit) = (rays.load(first), hits.gather(index));
+            let is_hit = Mask::first(4 * row.len() - first) & !hit.primitive.equals(NONE);
+            if is_hit.any() {
+                let cos = geometry.surface(&ray, &hit, is_hit).shading_normal.dot(ray.direction).abs();
+                for lane in is_hit.true_lanes() {
+                    let pixel = &mut row[(first + lane) / 4];
+                    *pixel = [pixel[0] + BACKDROP / 4.0 * (0.05 + 0.95 * cos[lane]); 3];
+                }
+            }
+        }
+    }
+    picture
+}
 
+impl Sketch {
+    /// Draws it over the scene's surfaces, which are dim and grey. Hidden parts are faint.
+    pub fn draw(&self, scene: &Scene) -> Picture {
+        let picture = backdrop(scene);
         let mut canvas = Canvas { scene, picture, marks: Vec::new(), rays: RayBatch::default() };
         self.dots.iter().for_each(|&(point, colour)| canvas.mark(point, colour, 1.5));
         self.lines.iter().for_each(|&(ends, colour)| canvas.line(ends, colour, 0));

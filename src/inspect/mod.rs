@@ -5,6 +5,7 @@ mod drawing;
 use glam::Vec3;
 
 use crate::integrator::probe::{LobeSamples, Segment};
+use crate::light::Portal;
 
 /// 8-bit sRGB.
 pub type Colour = [u8; 3];
@@ -38,13 +39,23 @@ impl Sketch {
         Self { dots: dots.collect(), lines: vec![] }
     }
 
+    /// Their outlines.
+    pub fn of_portals<'a>(portals: impl Iterator<Item = &'a Portal>) -> Self {
+        let sides =
+            |corners: [Vec3; 4]| (0..4).map(move |i| ([corners[i], corners[(i + 1) % 4]], BY_DEPTH[0]));
+        Self { dots: vec![], lines: portals.map(Portal::corners).flat_map(sides).collect() }
+    }
+
     /// A polar plot of the density, whose peak is `size` long. Specular directions are lines, reflection is
-    /// orange and transmission blue. The normal is white, and the way to the camera yellow.
+    /// orange and transmission blue. The normal is white, and the mirror direction yellow.
     pub fn of_lobe(lobe: &LobeSamples, size: f32) -> Self {
         let from_point = |direction: Vec3| [lobe.point, lobe.point + direction * size];
         let mut sketch = Self {
             dots: vec![],
-            lines: vec![(from_point(lobe.normal), [255; 3]), (from_point(lobe.back), BY_DEPTH[0])],
+            lines: vec![
+                (from_point(lobe.normal), [255; 3]),
+                (from_point((-lobe.back).reflect(lobe.normal)), BY_DEPTH[0]),
+            ],
         };
         let peak = lobe.directions.iter().filter_map(|(_, density)| *density).fold(0.0, f32::max);
         for &(direction, density) in &lobe.directions {

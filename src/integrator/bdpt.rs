@@ -28,7 +28,13 @@ impl Default for Bdpt {
 
 impl Integrator for Bdpt {
     fn outline(&self) -> Outline {
-        Outline { has_light_paths: true, splats: true, layers: strategy_layers(self.strategies.0), cost: 4 }
+        Outline {
+            has_light_paths: true,
+            finds_delta_caustics: true,
+            splats: true,
+            layers: strategy_layers(self.strategies.0),
+            cost: 4,
+        }
     }
 
     fn run_pass(&mut self, job: &Job, samples: Range<u32>, film: &mut Film) -> Counters {

@@ -213,10 +213,10 @@ impl<'a> Worker<'a> {
         let gathered = self.merger.gather(
             &wave.job,
             (from_camera, map),
-            0..from_camera.len() as u32,
-            |vertex, point, found| {
+            (0..).zip(from_camera.records.iter().map(|record| wave.seat_of(record.tag()).0.sample)),
+            |vertex, (tree, point), found| {
                 let slot = from_camera.records[vertex as usize].tag();
-                map.tree(wave.seat_of(slot).0.sample).within(point, radii[slot], found);
+                tree.within(point, radii[slot], found);
                 Kernel::flat(radii[slot] * radii[slot], paths)
             },
             |merge| {

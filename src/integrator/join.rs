@@ -47,10 +47,10 @@ impl Joiner {
     /// Takes a batch from the pairs. False if there were none.
     pub fn take(&mut self, pairs: &mut impl Iterator<Item = [u32; 2]>) -> bool {
         self.pairs.iter_mut().for_each(Vec::clear);
-        for [camera, light] in pairs.take(BATCH) {
+        pairs.take(BATCH).for_each(|[camera, light]| {
             self.pairs[0].push(camera);
             self.pairs[1].push(light);
-        }
+        });
         !self.pairs[0].is_empty()
     }
 

@@ -54,7 +54,7 @@ impl CameraWalk for SeenSpecularly {
 
 impl Integrator for LightTracer {
     fn outline(&self) -> Outline {
-        Outline { has_light_paths: true, splats: true, ..Outline::default() }
+        Outline { has_light_paths: true, finds_delta_caustics: true, splats: true, ..Outline::default() }
     }
 
     fn run_pass(&mut self, job: &Job, samples: Range<u32>, film: &mut Film) -> Counters {

@@ -10,10 +10,13 @@ use super::photon_map::PhotonMap;
 use super::vertices::{Past, Vertices, anchors};
 use crate::geometry::Anchor;
 use crate::material::Scattering;
-use crate::math::{Neighbour, Vector};
+use crate::math::{KdTree, Neighbour, Vector};
 use crate::simd::{Bundle, Float, LANES, Mask, Uint, prefetch};
 
 const BATCH: usize = WAVE / 2;
+
+/// So many queries are fetched together, while as many others run.
+const AHEAD: usize = 8;
 
 /// A photon at distance d counts `height` × (1 − `slope` × d).
 #[derive(Clone, Copy, Debug)]
@@ -76,23 +79,33 @@ impl Merger {
         }
     }
 
-    /// For each of the vertices in `order`, `query` finds photons and gives their kernel. `weigh` gives
-    /// each a further weight. Returns what each vertex gains, before the weight of its own path.
+    /// For each vertex of `order`, which comes with its class, `query` finds photons in that class's tree
+    /// and gives their kernel. `weigh` gives each a further weight. Returns what each vertex gains, before
+    /// the weight of its own path.
     #[inline(always)]
     pub fn gather(
         &mut self,
         job: &Job,
         (vertices, map): (&Vertices, &PhotonMap),
-        order: impl Iterator<Item = u32>,
-        mut query: impl FnMut(u32, Vec3A, &mut Vec<Neighbour>) -> Kernel,
+        order: impl Iterator<Item = (u32, u32)>,
+        mut query: impl FnMut(u32, (&KdTree, Vec3A), &mut Vec<Neighbour>) -> Kernel,
         weigh: impl Fn(&Merge) -> Float,
     ) -> &[Bundle] {
         self.gathered.clear();
         self.gathered.resize(vertices.len(), Bundle::ZERO);
         let mut found = std::mem::take(&mut self.found);
-        for receiver in order {
-            let Kernel { height, slope } =
-                query(receiver, vertices.records[receiver as usize].point(), &mut found);
+        let place =
+            |(vertex, class): (u32, u32)| (map.tree(class), vertices.records[vertex as usize].point());
+        let order: Vec<_> = order.collect();
+        for (position, &(receiver, class)) in order.iter().enumerate() {
+            if let Some(coming) = order
+                .get(position + AHEAD..)
+                .and_then(<[_]>::first_chunk::<AHEAD>)
+                .filter(|_| position % AHEAD == 0)
+            {
+                KdTree::warm(&coming.map(place));
+            }
+            let Kernel { height, slope } = query(receiver, place((receiver, class)), &mut found);
             for neighbour in &found {
                 let (photons, index) = map.locate(neighbour.number());
                 prefetch(photons.records.as_ptr().wrapping_add(index as usize));

@@ -83,6 +83,8 @@ pub struct Outline {
     /// It starts paths at the lights. They serve the whole image whatever the crop, and by default the
     /// lights and their openings are learnt.
     pub has_light_paths: bool,
+    /// It finds the caustics of lights that cannot be hit, at least where the camera sees them directly.
+    pub finds_delta_caustics: bool,
     /// It adds to the film's [`crate::film::Splats`].
     pub splats: bool,
     /// The names of the splats' planes from 1 on.
@@ -93,7 +95,13 @@ pub struct Outline {
 
 impl Default for Outline {
     fn default() -> Self {
-        Self { has_light_paths: false, splats: false, layers: Vec::new(), cost: 1 }
+        Self {
+            has_light_paths: false,
+            finds_delta_caustics: false,
+            splats: false,
+            layers: Vec::new(),
+            cost: 1,
+        }
     }
 }
 

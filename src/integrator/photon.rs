@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::merge::{Kernel, Merge, Merger};
 use super::paths::WAVE;
-use super::photon_map::{Keep, MAX_PATHS, PhotonMap, Volley};
+use super::photon_map::{Keep, MAX_PATHS, Numbering, PhotonMap, Volley};
 use super::receivers::{GATHERED, Receivers, VISIBLE, unless_followed, untag};
 use super::subpaths::HAS_SPREAD;
 use super::wave::Wave;
@@ -15,7 +15,7 @@ use super::work::{self, Seat};
 use super::{Counters, Integrator, Job, Outline, ROULETTE_DEPTH};
 use crate::film::{Film, SplatQueue};
 use crate::math::{Count, KdTree, Neighbour, Positive};
-use crate::sampler::{SampleId, mix};
+use crate::sampler::mix;
 use crate::scene::Scene;
 use crate::simd::{Bundle, Float, Uint};
 
@@ -94,15 +94,14 @@ impl PhotonMapper {
     }
 
     /// The global map and the caustic one.
-    pub(super) fn shoot(&self, job: &Job) -> [PhotonMap; 2] {
+    fn shoot(&self, job: &Job) -> [PhotonMap; 2] {
         let (classes, [global, caustic]) = (self.classes(job.scene), self.paths(job.scene));
         let caustic = if job.scene.has_material(|traits| traits.can_be_specular()) { caustic } else { 1 };
-        [(Keep::All, global, 0), (Keep::Caustic, caustic, classes)].map(|(keep, paths, first_set)| {
-            let (seat, roulette_depth) =
-                (&|class, index| Seat::in_set(first_set + class, index), self.roulette_depth);
+        [(Keep::All, global, 0), (Keep::Caustic, caustic, classes)].map(|(keep, paths, first)| {
+            let (numbering, roulette_depth) = (Numbering::Sets { first }, self.roulette_depth);
             PhotonMap::shoot(
                 job,
-                &Volley { classes: 0..classes, paths, seat, keep, roulette_depth, weighting: None },
+                &Volley { classes: 0..classes, paths, numbering, keep, roulette_depth, weighting: None },
             )
         })
     }
@@ -132,8 +131,8 @@ impl PhotonMapper {
         let Worker { wave, receivers, merger, queue } = worker;
         let (job, len, classes) = (wave.job, wave.len, self.classes(wave.job.scene));
         // Each pixel takes the classes in turn, from a start of its own.
-        let class_of = |id: SampleId| {
-            let turn = (mix(id.pixel ^ job.plan.seed as u32) >> 2) + id.sample;
+        let class_of = |pixel: Uint, sample: Uint| {
+            let turn = (mix(pixel ^ job.plan.seed as u32) >> 2) + sample;
             Uint::from_fn(|lane| turn[lane] % classes)
         };
         // The light that needs no photons is not held to their few wavelengths.
@@ -141,7 +140,7 @@ impl PhotonMapper {
         for (layer, light) in [(DIRECT, &receivers.direct), (SPECULAR, &wave.paths.radiance)] {
             (0..len as u32).for_each(|slot| splat(queue, wave, layer, slot, light[slot]));
         }
-        wave.share_wavelengths(class_of);
+        wave.share_wavelengths(|id| class_of(id.pixel, id.sample));
         receivers.find(wave);
 
         let vertices = &receivers.vertices;
@@ -159,10 +158,9 @@ impl PhotonMapper {
                 GATHERED => layer == INDIRECT,
                 role => layer == CAUSTIC || role == VISIBLE && !self.final_gather,
             };
-            let query = |vertex, point, found: &mut _| {
+            let class = |vertex| {
                 let Seat { pixel, sample, .. } = wave.seat_of(role_of(vertex).0).0;
-                let class = class_of(SampleId { pixel: pixel.into(), sample: sample.into() })[0];
-                self.search(map.tree(class), point, (reach, paths), found)
+                class_of(pixel.into(), sample.into())[0]
             };
             let weigh = |merge: &Merge| match layer {
                 INDIRECT if !self.final_gather => {
@@ -170,7 +168,10 @@ impl PhotonMapper {
                 }
                 _ => unless_followed(merge),
             };
-            let served = (0..vertices.len() as u32).filter(is_served);
+            let served = (0..vertices.len() as u32).filter(is_served).map(|vertex| (vertex, class(vertex)));
+            let query = |_, (tree, point): (&KdTree, _), found: &mut _| {
+                self.search(tree, point, (reach, paths), found)
+            };
             let gathered = merger.gather(&job, (vertices, map), served, query, weigh);
             for ((record, beta), light) in vertices.records.iter().zip(&vertices.betas).zip(gathered) {
                 let (slot, role) = untag(record.tag());
@@ -192,7 +193,13 @@ fn splat(queue: &mut SplatQueue, wave: &Wave, layer: u32, slot: u32, light: Bund
 
 impl Integrator for PhotonMapper {
     fn outline(&self) -> Outline {
-        Outline { has_light_paths: true, splats: true, layers: LAYERS.map(String::from).into(), cost: 8 }
+        Outline {
+            has_light_paths: true,
+            finds_delta_caustics: true,
+            splats: true,
+            layers: LAYERS.map(String::from).into(),
+            cost: 8,
+        }
     }
 
     fn prepare(&mut self, job: &Job) -> Counters {

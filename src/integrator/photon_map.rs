@@ -34,13 +34,21 @@ pub(super) enum Keep {
     Caustic,
 }
 
+/// Where light paths get their random numbers.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Numbering {
+    /// They are those that go with the pixels' camera paths, and a class is a sample.
+    Pixels,
+    /// Each class is a [`Seat::in_set`], counted from `first`.
+    Sets { first: u32 },
+}
+
 /// What to shoot.
 pub(super) struct Volley<'a> {
     pub classes: Range<u32>,
     /// In each class.
     pub paths: u32,
-    /// Of a class's path.
-    pub seat: &'a (dyn Fn(u32, u32) -> Seat + Sync),
+    pub numbering: Numbering,
     pub keep: Keep,
     pub roulette_depth: u32,
     /// If photons are weighted against connections: how, and each class's [`super::mis::Mis::merging`].
@@ -83,7 +91,12 @@ impl PhotonMap {
         let runs = work::runs(0..volley.paths, WAVE);
         let items = volley.classes.clone().flat_map(|class| runs.clone().map(move |run| (class, run)));
         let waves = work::share(items, hire, |(wave, subpaths, photons), (class, run)| {
-            wave.seat(run.map(|index| (volley.seat)(class, index)));
+            wave.seat(run.map(|index| match volley.numbering {
+                Numbering::Pixels => {
+                    Seat { pixel: job.scene.image().pixel(index as usize), sample: class, place: 0 }
+                }
+                Numbering::Sets { first } => Seat::in_set(first + class, index),
+            }));
             wave.share_wavelengths(|_| class.into());
             if let Some((_, merging)) = volley.weighting {
                 subpaths.merging[..wave.len].fill(merging(class));

@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use super::camera_walk::respond;
 use super::paths::WAVE;
-use super::photon_map::{Keep, PhotonMap, Volley};
+use super::photon_map::{Keep, Numbering, PhotonMap, Volley};
 use super::subpaths::Subpaths;
 use super::wave::Wave;
 use super::work::{self, Seat};
@@ -83,16 +83,9 @@ pub fn camera_paths(job: &Job, pixels: Window, count: u32) -> Vec<Segment> {
 
 /// Where so many light paths leave photons in the global map, or in the caustic one.
 pub fn photons(job: &Job, paths: u32, is_caustic: bool) -> Vec<Vec3> {
-    let (keep, seat) = (if is_caustic { Keep::Caustic } else { Keep::All }, &Seat::in_set);
-    let class = u32::from(is_caustic);
-    let volley = Volley {
-        classes: class..class + 1,
-        paths,
-        seat,
-        keep,
-        roulette_depth: ROULETTE_DEPTH,
-        weighting: None,
-    };
+    let (keep, first) = if is_caustic { (Keep::Caustic, 1) } else { (Keep::All, 0) };
+    let (numbering, roulette_depth) = (Numbering::Sets { first }, ROULETTE_DEPTH);
+    let volley = Volley { classes: 0..1, paths, numbering, keep, roulette_depth, weighting: None };
     let map = PhotonMap::shoot(job, &volley);
     map.waves.iter().flat_map(|photons| &photons.records).map(|record| record.point().into()).collect()
 }
@@ -117,10 +110,9 @@ pub fn lobe(job: &Job, pixel: [u32; 2], count: u32) -> Option<LobeSamples> {
         (scene.camera.ray(film, [0.5.into(); 2]), RayBatch::default(), Hits::default());
     rays.push(Mask::first(1), &ray);
     Caster::new(job).closest(&rays, &mut hits);
-    let hit = Some(hits.gather(Uint::ZERO)).filter(|hit| hit.primitive[0] != NONE)?;
-    let appearance =
-        scene.appearance_of_shape[geometry.shapes_of(hit.primitive, Mask::ALL)[0] as usize] as usize;
-    scene.appearances[appearance].material.as_ref()?;
+    let hit = hits.gather(Uint::ZERO);
+    let appearance = scene.appearance_of(hit.primitive, !hit.primitive.equals(NONE))[0] as usize;
+    scene.appearances.get(appearance)?.material.as_ref()?;
 
     let (surface, mut scattering, mut directions) =
         (geometry.surface(&ray, &hit, Mask::ALL), Scattering::default(), vec![]);

@@ -38,8 +38,7 @@ pub(super) fn unless_followed(merge: &Merge) -> Float {
 pub(super) struct Receivers {
     path: Path,
     final_gather: bool,
-    /// The scene has lights that cannot be hit, and surfaces that could focus them.
-    has_unseen_caustics: bool,
+    has_delta_caustics: bool,
     pub vertices: Vertices,
     /// For each receiver, the length of its path.
     pub distances: Vec<f32>,
@@ -56,8 +55,7 @@ impl Receivers {
         Self {
             path: Path { roulette_depth, ..Path::default() },
             final_gather,
-            has_unseen_caustics: !job.scene.lights.can_all_be_hit()
-                && job.scene.has_material(|traits| traits.can_be_specular()),
+            has_delta_caustics: job.scene.has_delta_caustics(),
             vertices: Vertices::new(Some(Transport::Radiance)),
             distances: Vec::new(),
             direct: Slots::default(),
@@ -124,7 +122,7 @@ impl Receivers {
         if !traits.is_specular {
             let role = has_passed
                 .select(GATHERED.into(), Uint::splat(if traits.is_glossy { GLOSSY } else { VISIBLE }));
-            let receives = if traits.is_glossy && !self.has_unseen_caustics { has_passed } else { Mask::ALL };
+            let receives = if traits.is_glossy && !self.has_delta_caustics { has_passed } else { Mask::ALL };
             self.vertices.push(vertex, receives, paths, Rivals::default(), role | slot);
             self.distances.extend((receives & vertex.active).true_lanes().map(|lane| travelled[lane]));
         }

@@ -10,10 +10,10 @@ use serde::Deserialize;
 
 use super::merge::{Kernel, Merger};
 use super::paths::WAVE;
-use super::photon_map::{self, Keep, MAX_PATHS, PhotonMap, Volley};
+use super::photon_map::{self, Keep, MAX_PATHS, Numbering, PhotonMap, Volley};
 use super::receivers::{Receivers, unless_followed, untag};
 use super::wave::Wave;
-use super::work::{self, Seat};
+use super::work;
 use super::{Counters, Integrator, Job, Outline, ROULETTE_DEPTH};
 use crate::film::Film;
 use crate::math::{Count, Fraction, Positive};
@@ -97,16 +97,15 @@ impl Sppm {
         let gathered = merger.gather(
             &wave.job,
             (vertices, map),
-            order.iter().copied(),
-            |vertex, point, found| {
-                let seat = wave.seat_of(slot_of(vertex)).0;
-                let pixel = &mut pixels[seat.place as usize];
+            order.into_iter().map(|vertex| (vertex, wave.seat_of(slot_of(vertex)).0.sample)),
+            |vertex, (tree, point), found| {
+                let pixel = &mut pixels[wave.seat_of(slot_of(vertex)).0.place as usize];
                 if pixel.radius_squared == 0.0 {
                     let radius = self.first_radius(&wave.job, receivers.distances[vertex as usize]);
                     pixel.radius_squared = radius * radius;
                 }
                 let radius_squared = pixel.radius_squared as f32;
-                map.tree(seat.sample).within(point, radius_squared.sqrt(), found);
+                tree.within(point, radius_squared.sqrt(), found);
                 pixel.add(found.len(), self.alpha.0);
                 Kernel::flat(radius_squared, paths)
             },
@@ -125,7 +124,7 @@ impl Integrator for Sppm {
     }
 
     fn outline(&self) -> Outline {
-        Outline { has_light_paths: true, cost: 2, ..Outline::default() }
+        Outline { has_light_paths: true, finds_delta_caustics: true, cost: 2, ..Outline::default() }
     }
 
     fn run_pass(&mut self, job: &Job, samples: Range<u32>, film: &mut Film) -> Counters {
@@ -137,7 +136,7 @@ impl Integrator for Sppm {
             let volley = Volley {
                 classes,
                 paths,
-                seat: &Seat::in_set,
+                numbering: Numbering::Sets { first: 0 },
                 keep: Keep::Indirect,
                 roulette_depth,
                 weighting: None,

@@ -13,17 +13,23 @@ use super::rays::Shadows;
 use super::wave::{Event, Wave};
 use super::work::{self, Seat};
 use super::{Arrival, Job, Path};
+use crate::accel::{Hits, RayBatch};
+use crate::geometry::NONE;
 use crate::light::{Escape, Learnt, Lighting, Trial};
-use crate::math::Vector;
+use crate::material::Traits;
+use crate::math::{Ray, Vector};
 use crate::sampler::{Independent, SamplePlan};
 use crate::scene::Scene;
-use crate::simd::{Bundle, Float, Mask, Uint};
+use crate::simd::{Bundle, Float, LANES, Mask, Uint};
 
 /// Each round samples with what those before it have learnt.
 const ROUNDS: u32 = 3;
 
 /// Longer paths teach nothing new.
 const MAX_DEPTH: u32 = 16;
+
+/// The most surfaces of glass between a point and a light.
+const MAX_PANES: usize = 8;
 
 /// Light counts relative to the brightness of its part of the image, which has so many along a side.
 const TILES: usize = 8;
@@ -148,6 +154,7 @@ impl Look<'_> {
 fn explore(wave: &mut Wave) -> Vec<Finding> {
     let (job, scene, path) = (wave.job, wave.job.scene, Path { roulette_depth: 3, ..Path::default() });
     let (mut findings, mut shadows) = (Vec::new(), Shadows::default());
+    let (has_glass, mut glazed) = (scene.has_material(is_glass), (RayBatch::default(), Vec::new()));
     wave.leave_camera(|_, _| {});
     while wave.step(|event, paths, scratch| match event {
         Event::Light(light) if light.arrival.depth > 1 => {
@@ -178,12 +185,18 @@ fn explore(wave: &mut Wave) -> Vec<Finding> {
                         .true_lanes()
                         .map(|lane| look.finding(scene, lane, Bundle::ZERO)),
                 );
-                shadows.push(counts, &light.shadow_ray(&vertex.anchor), Uint::ZERO, Float::ONE, |lane| {
+                let found = |lane: usize| {
                     let gain = paths.beta[arrival.slot[lane]]
                         * scratch.scattering.value[lane]
                         * scratch.radiance[lane];
                     look.finding(scene, lane, gain * weight[lane])
-                });
+                };
+                let ray = light.shadow_ray(&vertex.anchor);
+                shadows.push(counts, &ray, Uint::ZERO, Float::ONE, found);
+                if has_glass {
+                    glazed.0.push(counts & light.is_delta, &ray);
+                    glazed.1.extend((counts & light.is_delta).true_lanes().map(found));
+                }
             }
             vertex.bounce(&job, bsdf, (paths, &mut scratch.scattering), path.roulette_depth, Mask::NONE);
         }),
@@ -193,8 +206,43 @@ fn explore(wave: &mut Wave) -> Vec<Finding> {
             findings.push(Finding { ray: Escape { weight, ..light.gain.ray }, ..*light.gain });
         });
     }
+    findings.extend(behind_glass(wave, glazed));
     // Within a vector these kinds were found in turn, and the order must not depend on its width.
     findings
         .sort_by_key(|finding| (finding.is_trial, if finding.is_trial { 0 } else { finding.ray.emitter }));
     findings
+}
+
+fn is_glass(traits: Traits) -> bool {
+    traits.transmits && traits.can_be_specular()
+}
+
+/// The findings whose rays only smooth glass blocks. No camera path reaches a light that cannot be hit
+/// through a pane or a bulb, but light paths pass them, and mostly near the straight line.
+fn behind_glass(wave: &mut Wave, (mut rays, mut findings): (RayBatch, Vec<Finding>)) -> Vec<Finding> {
+    let (scene, mut hits, mut passed) = (wave.job.scene, Hits::default(), Vec::new());
+    for panes in 0..=MAX_PANES {
+        wave.caster.closest(&rays, &mut hits);
+        let (mut onward, mut left) = (RayBatch::default(), Vec::new());
+        for (first, findings) in (0..).step_by(LANES).zip(findings.chunks(LANES)) {
+            let (hit, active) = (hits.gather(Uint::lane_index() + first), Mask::first(findings.len()));
+            let is_hit = active & !hit.primitive.equals(NONE);
+            let appearance = scene.appearance_of(hit.primitive, is_hit);
+            let glass = |lane: usize| {
+                scene
+                    .appearances
+                    .get(appearance[lane] as usize)?
+                    .material
+                    .as_ref()
+                    .filter(|m| is_glass(m.traits()))
+            };
+            let goes_on = Uint::from_fn(|lane| glass(lane).is_some().into()).equals(1);
+            onward.push(goes_on, &Ray { t_min: hit.t * 1.0001, ..rays.load(first as usize) });
+            left.extend(goes_on.true_lanes().map(|lane| findings[lane]));
+            let is_clear = (active & !is_hit).true_lanes().filter(|_| panes > 0);
+            passed.extend(is_clear.map(|lane| Finding { is_trial: false, ..findings[lane] }));
+        }
+        (rays, findings) = (onward, left);
+    }
+    passed
 }

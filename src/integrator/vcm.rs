@@ -8,8 +8,7 @@ use std::ops::Range;
 use serde::Deserialize;
 
 use super::bidirectional::{Bidirectional, Merging, merging_area};
-use super::photon_map::{self, Keep, PhotonMap, Volley};
-use super::work::Seat;
+use super::photon_map::{self, Keep, Numbering, PhotonMap, Volley};
 use super::{Counters, Heuristic, Integrator, Job, Outline, ROULETTE_DEPTH};
 use crate::film::Film;
 use crate::math::{Fraction, Positive};
@@ -45,7 +44,13 @@ impl Integrator for Vcm {
     }
 
     fn outline(&self) -> Outline {
-        Outline { has_light_paths: true, splats: true, cost: 8, ..Outline::default() }
+        Outline {
+            has_light_paths: true,
+            finds_delta_caustics: true,
+            splats: true,
+            cost: 8,
+            ..Outline::default()
+        }
     }
 
     fn run_pass(&mut self, job: &Job, samples: Range<u32>, film: &mut Film) -> Counters {
@@ -59,7 +64,7 @@ impl Integrator for Vcm {
             let volley = Volley {
                 classes: batch.clone(),
                 paths: image.area() as u32,
-                seat: &|sample, index| Seat { pixel: image.pixel(index as usize), sample, place: 0 },
+                numbering: Numbering::Pixels,
                 keep: Keep::All,
                 roulette_depth,
                 weighting: Some((heuristic, &|iteration| merging_area(job, radius(iteration)))),

@@ -19,7 +19,7 @@ use super::work::{self, Seat};
 use super::{Counters, Integrator, Job, Outline, Path, ROULETTE_DEPTH, photon_map};
 use crate::film::Film;
 use crate::material::Transport;
-use crate::math::{Count, Positive};
+use crate::math::{Count, NonNegative};
 use crate::simd::{Bundle, Float, Mask, Uint};
 
 /// The `vpl` integrator.
@@ -31,14 +31,19 @@ pub struct Vpl {
     /// The pixels of a square with this side have different light paths.
     pub interleave: Count<16>,
     /// A virtual light counts as at least this far away, which loses energy in corners.
-    pub clamp: Option<Positive>,
+    pub clamp: NonNegative,
     /// Russian roulette may end a subpath once it has so many segments.
     pub roulette_depth: u32,
 }
 
 impl Default for Vpl {
     fn default() -> Self {
-        Self { light_paths: Count(4), interleave: Count(8), clamp: None, roulette_depth: ROULETTE_DEPTH }
+        Self {
+            light_paths: Count(4),
+            interleave: Count(8),
+            clamp: NonNegative(0.0),
+            roulette_depth: ROULETTE_DEPTH,
+        }
     }
 }
 
@@ -126,8 +131,7 @@ impl Vpl {
             all.filter(|&&light| lights.vertices.records[light as usize].depth() <= longest)
                 .map(move |&light| [receiver, light])
         });
-        let (share, least) =
-            (1.0 / self.light_paths.0 as f32, self.clamp.map_or(0.0, |clamp| (clamp.0 * clamp.0) as f32));
+        let (share, least) = (1.0 / self.light_paths.0 as f32, (self.clamp.0 * self.clamp.0) as f32);
         while joiner.take(&mut pairs) {
             joiner.join(wave.job.scene, [receivers, &lights.vertices], shadows, |link| -> (Uint, Float) {
                 (link.tags[0], link.distance_squared / link.distance_squared.max(least) * share)

@@ -229,12 +229,7 @@ impl<'a> Wave<'a> {
         }
         let (scene, miss) = (self.job.scene, self.job.scene.appearances.len() as u32);
         self.grouping.sort(&self.hits.primitive, miss, |primitive, active| {
-            let is_hit = active & !primitive.equals(NONE);
-            if !is_hit.any() {
-                return miss.into();
-            }
-            let shape = scene.bvh.geometry().shapes_of(primitive, is_hit);
-            is_hit.select(Uint::gather(&scene.appearance_of_shape, shape), miss.into())
+            scene.appearance_of(primitive, active & !primitive.equals(NONE))
         });
         true
     }
@@ -350,10 +345,12 @@ impl<'a> Wave<'a> {
     }
 
     /// Sums the paths into their pixels, in the order of their samples.
-    pub fn finish(&self, strip: &mut Strip) {
-        for slot in 0..self.len as u32 {
-            let (seat, weight) = self.seat_of(slot);
-            strip.add(seat.place as usize, self.sense(slot, self.paths.radiance[slot]), weight);
-        }
+    pub fn finish(&mut self, strip: &mut Strip) {
+        self.for_each(|wave, Seated { active, slot, origin, wavelengths }| {
+            for lane in active.true_lanes() {
+                let xyz = wave.job.scene.sense(wave.paths.radiance[slot[lane]], &wavelengths, lane);
+                strip.add(origin.place[lane] as usize, xyz, origin.weight[lane]);
+            }
+        });
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::lights::Set;
-use super::{Chosen, Emission, Emitters, Escape, Fixed, Illumination, Lights, Openings, Selector};
+use super::{Chosen, Emission, Emitters, Escape, Fixed, Illumination, Lights, Openings, Portal, Selector};
 use crate::geometry::Anchor;
 use crate::math::warp::Square;
 use crate::math::{Ray, Vector};
@@ -28,6 +28,11 @@ impl<'a> Lighting<'a> {
         let openings = |set: &Set| Openings::marked(lights, set.reach);
         let for_light_paths = selector.for_light_paths(lights);
         Self { lights, selector, for_light_paths, openings: lights.sets.iter().map(openings).collect() }
+    }
+
+    /// The portals of each distant light in turn.
+    pub fn portals(&self) -> impl Iterator<Item = &Portal> {
+        self.openings.iter().flat_map(|openings| &openings.portals)
     }
 
     pub(crate) fn set_selector(&mut self, selector: Arc<dyn Selector>) {

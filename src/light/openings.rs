@@ -16,6 +16,9 @@ use crate::simd::{Float, LANES, Mask, Uint};
 /// The least share of the light's own distribution.
 const DEFENSIVE_SHARE: f64 = 0.1;
 
+/// Marked portals keep this part of their shares, whatever training saw.
+const TRUST: f64 = 0.25;
+
 /// A learnt way with a lesser share is dropped.
 const LEAST_SHARE: f64 = 0.01;
 
@@ -75,7 +78,7 @@ impl Enclosure {
 #[derive(Clone)]
 pub(super) struct Openings {
     enclosure: Enclosure,
-    portals: Vec<Portal>,
+    pub portals: Vec<Portal>,
     /// From a point of the scene, way k aims at a uniform point of portal k.
     aims: Distribution,
     /// For a light path, way k passes a uniform point of portal k in the light's own direction, and way
@@ -135,7 +138,8 @@ impl Openings {
         if lines.len() < portal_fit::LEAST_LINES {
             return marked;
         }
-        let portals = if marked.portals.is_empty() { portal_fit::fit(&lines) } else { marked.portals };
+        let (portals, trust) =
+            if marked.portals.is_empty() { (portal_fit::fit(&lines), 0.0) } else { (marked.portals, TRUST) };
         let (even, bare) = (
             Self::through(lights.enclosure, portals, set.reach),
             Self::through(lights.enclosure, Vec::new(), set.reach),
@@ -155,9 +159,9 @@ impl Openings {
             even.aim_densities(&ray, own, Uint::ZERO, |way, density| keep(&mut aims, way, density));
             even.route_densities(&ray, own, Uint::ZERO, |way, density| keep(&mut routes, way, density));
         }
-        let aims = likeliest(&even.aims, &aims, &lines);
+        let aims = likeliest(&even.aims, &aims, &lines, trust);
         let aims = if set.reach == Reach::Environment { aims } else { vec![0.0; 1 + count] };
-        let routes = likeliest(&even.routes, &routes, &lines);
+        let routes = likeliest(&even.routes, &routes, &lines, trust);
 
         let used: Vec<_> = (1..=count).filter(|&k| aims[k] + routes[k] + routes[count + k] > 0.0).collect();
         let ways = || std::iter::once(0).chain(used.iter().copied());
@@ -273,8 +277,8 @@ impl Openings {
 }
 
 /// The shares of a mixture that give weighted lines the greatest likelihood, by expectation and
-/// maximisation. `densities` has each way's density for each line.
-fn likeliest(start: &Distribution, densities: &[Vec<f32>], lines: &[Line]) -> Vec<f64> {
+/// maximisation. `densities` has each way's density for each line. The part `trust` stays as at the start.
+fn likeliest(start: &Distribution, densities: &[Vec<f32>], lines: &[Line], trust: f64) -> Vec<f64> {
     let mut shares: Vec<f64> = (0..densities.len()).map(|way| start.share(way).into()).collect();
     for _ in 0..40 {
         let mut next = vec![0.0; shares.len()];
@@ -293,4 +297,8 @@ fn likeliest(start: &Distribution, densities: &[Vec<f32>], lines: &[Line]) -> Ve
     shares.iter_mut().for_each(|share| *share *= f64::from(*share >= least) * (1.0 - DEFENSIVE_SHARE));
     shares[0] += DEFENSIVE_SHARE;
     shares
+        .into_iter()
+        .enumerate()
+        .map(|(way, share)| share + trust * (f64::from(start.share(way)) - share))
+        .collect()
 }

@@ -39,6 +39,12 @@ impl Portal {
         }
     }
 
+    /// Its corners, in order around it.
+    pub fn corners(&self) -> [Vec3; 4] {
+        let [u, v] = self.half_edges;
+        [u + v, v - u, -u - v, u - v].map(|offset| self.centre + offset)
+    }
+
     /// The same opening, for light that goes the other way.
     pub(super) fn reversed(&self) -> Self {
         Self { normal: -self.normal, ..*self }

@@ -33,7 +33,7 @@ checked_number! {
 }
 
 macro_rules! checked_count {
-    ($(#[$doc:meta] $name:ident, $least:literal;)*) => {$(
+    ($(#[$doc:meta] $name:ident, $kind:literal, $least:literal, $step:literal;)*) => {$(
         #[$doc]
         #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
         #[serde(try_from = "f64")]
@@ -42,10 +42,10 @@ macro_rules! checked_count {
         impl<const MAX: u32> TryFrom<f64> for $name<MAX> {
             type Error = String;
             fn try_from(value: f64) -> Result<Self, String> {
-                if value.fract() == 0.0 && (f64::from($least)..=f64::from(MAX)).contains(&value) {
+                if (value - f64::from($least)) % f64::from($step) == 0.0 && (f64::from($least)..=f64::from(MAX)).contains(&value) {
                     return Ok(Self(value as u32));
                 }
-                Err(format!("expected a whole number from {} to {MAX}, found {value}", $least))
+                Err(format!("expected {} number from {} to {MAX}, found {value}", $kind, $least))
             }
         }
     )*};
@@ -53,7 +53,9 @@ macro_rules! checked_count {
 
 checked_count! {
     /// A whole number from 1 to `MAX`.
-    Count, 1;
+    Count, "a whole", 1, 1;
     /// A whole number from 0 to `MAX`.
-    UpTo, 0;
+    UpTo, "a whole", 0, 1;
+    /// An odd number from 1 to `MAX`.
+    Odd, "an odd", 1, 2;
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use glam::Vec3A;
 
 use super::{Bounds, Vector};
-use crate::simd::{Float, LANES, Mask, Uint};
+use crate::simd::{Float, LANES, Mask, Uint, prefetch};
 
 /// In place of an axis.
 const LEAF: u32 = 3;
@@ -114,6 +114,26 @@ impl KdTree {
                 let (distance, number) = (squared[lane].to_bits(), numbers[first + lane].to_bits());
                 found.push(Neighbour(u64::from(distance) << 32 | u64::from(number)));
             }
+        }
+    }
+
+    /// Starts to fetch what some queries will read. Descending for all in step overlaps their waits.
+    pub fn warm<const N: usize>(queries: &[(&Self, Vec3A); N]) {
+        let (mut nodes, mut is_descending) = ([0; N], true);
+        while std::mem::take(&mut is_descending) {
+            for (at, (tree, centre)) in nodes.iter_mut().zip(queries) {
+                let [word, link] = tree.nodes[*at];
+                let is_below = centre.extend(0.0).to_array()[link as usize & 3] < f32::from_bits(word);
+                let step = std::hint::select_unpredictable(is_below, 1, link as usize >> 2);
+                *at += std::hint::select_unpredictable(link & 3 == LEAF, 0, step);
+                is_descending |= link & 3 != LEAF;
+            }
+        }
+        for (at, (tree, _)) in nodes.into_iter().zip(queries) {
+            let leaf = |column: &Vec<f32>| column.as_ptr().wrapping_add(tree.nodes[at][0] as usize);
+            tree.columns
+                .iter()
+                .for_each(|column| prefetch(leaf(column).cast::<[f32; 3 * Self::LEAF_LEN / 2]>()));
         }
     }
 

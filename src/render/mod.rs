@@ -54,6 +54,8 @@ pub struct Progress {
     pub spp: u32,
     /// The wall time of all work that depends on the integrator.
     pub seconds: f64,
+    /// The part of it before the first pass: training, and what the integrator prepares.
+    pub preparation_seconds: f64,
     pub counters: Counters,
 }
 
@@ -146,6 +148,7 @@ impl<'a> Render<'a> {
         counters.merge(&job.rays.take());
         let mut progress = restored.flatten().unwrap_or(Progress { counters, ..Progress::default() });
         let (earlier_seconds, mut saved_at) = (progress.seconds, Instant::now());
+        progress.preparation_seconds += start.elapsed().as_secs_f64();
         progress.seconds += start.elapsed().as_secs_f64();
         while progress.spp < last_sample {
             let (samples, before) =

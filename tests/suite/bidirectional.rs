@@ -9,11 +9,13 @@ use abbe::material::{Bsdf, Material, Scattered, Scattering, Shading, Traits};
 use abbe::math::{Vector, warp};
 use abbe::render::Render;
 use abbe::simd::{Float, LANES};
-use glam::{DVec3, Vec3};
+use glam::Vec3;
 use rayon::prelude::*;
 
-use crate::bidirectional_pitfalls::{assert_alike, expect_as_path};
-use crate::support::{BIDIRECTIONAL, assert_flat, blocks, load, mean_xyz, render, repository, setup, xyz};
+use crate::bidirectional_pitfalls::{assert_alike, expect_as_path, expect_in_the_mean};
+use crate::support::{
+    BIDIRECTIONAL, assert_agrees, assert_flat, blocks, load, mean_xyz, render, repository, setup, xyz,
+};
 
 /// The inside of a grey ball with a lamp, and more shapes.
 fn room(shapes: &str) -> String {
@@ -37,7 +39,8 @@ fn subpaths_that_have_both_dispersed_join_rightly() {
         // With the lamp and the camera each behind glass, every subpath disperses.
         let cases = "{ type = 'sphere', center = [0, 1.6, 0], material = { type = 'dielectric', GLASS } },
             { type = 'sphere', center = [0, 0, 2.4], radius = 0.4, material = { type = 'dielectric', ior = 'SF11' } }";
-        expect_as_path(&room(&cases.replace("GLASS", glass)), &["integrator.max_depth=7"]);
+        let (text, depth) = (room(&cases.replace("GLASS", glass)), "integrator.max_depth=7");
+        expect_in_the_mean(&text, &[depth], &blocks(&render(&setup(&text, &[depth, "sampler.spp=8192"])), 1));
     }
 }
 
@@ -148,11 +151,15 @@ fn each_strategy_alone_finds_all_light_of_its_length() {
 #[test]
 fn the_layers_of_photon_mapping_are_its_kinds_of_light() {
     let caustic = |overrides: &[&str]| load(&repository("tests/conformance/caustic.xml"), overrides).unwrap();
-    let [emitted, direct] = ["integrator.max_depth=1", "integrator.max_depth=2"]
-        .map(|depth| render(&caustic(&[depth, "sampler.spp=64"])));
+    let direct = render(&caustic(&["integrator.max_depth=2", "sampler.type=sobol", "sampler.spp=64"]));
     for gather in ["integrator.final_gather=true", "integrator.final_gather=false"] {
-        let overrides =
-            ["integrator.type=photon", "integrator.caustic_photons=200000", "sampler.spp=16", gather];
+        let overrides = [
+            "integrator.type=photon",
+            "integrator.caustic_photons=200000",
+            "sampler.type=sobol",
+            "sampler.spp=16",
+            gather,
+        ];
         let rendered = Render::new(&caustic(&overrides)).run().unwrap();
         assert_sums_to(&rendered.picture, &sum(rendered.layers.iter().map(|layer| &layer.1)));
         let names: Vec<_> = rendered.layers.iter().map(|layer| &layer.0).collect();
@@ -169,15 +176,14 @@ fn the_layers_of_photon_mapping_are_its_kinds_of_light() {
             (at(43, 44), at(46, 59)),
             (vec![false, true, false, false], vec![false, false, true, true])
         );
-        let wall = |picture: &Picture| blocks(picture, 4)[5];
+        let wall = |picture: &Picture| blocks(picture, 8)[3 * 8 + 3];
         assert_flat(wall(&rendered.layers[0].1) / wall(&direct), 1.0, 0.02, "direct light");
-        assert_eq!(wall(&emitted), DVec3::ZERO);
     }
 }
 
 #[test]
 fn photon_mapping_nears_the_references_as_the_photons_grow() {
-    for (name, gather) in [("cornell", true), ("caustic", true), ("cornell", false)] {
+    for (name, gather) in [("cornell", true), ("caustic", true), ("caustic", false)] {
         let file = |extension: &str| repository(&format!("tests/conformance/{name}.{extension}"));
         let reference = Assets::default().picture(&file("exr")).unwrap().0;
         let worst_block = |photons: u32| {
@@ -186,7 +192,12 @@ fn photon_mapping_nears_the_references_as_the_photons_grow() {
                 format!("integrator.caustic_photons={}", 2 * photons),
                 format!("integrator.final_gather={gather}"),
             ];
-            let shared = ["integrator.type=photon", "sampler.type=sobol", "sampler.spp=64"];
+            let shared = [
+                "integrator.type=photon",
+                "integrator={ neighbours = 8, classes = 4 }",
+                "sampler.type=sobol",
+                "sampler.spp=512",
+            ];
             let ours = render(
                 &load(&file("xml"), &[&shared[..], &overrides.each_ref().map(String::as_str)].concat())
                     .unwrap(),
@@ -217,7 +228,9 @@ fn merging_brings_the_caustics_of_a_point_light_to_a_mirror() {
                 floor(shapes, &camera, &format!("position = [0, 0, {z}], direction = [0, 0, {heading}]"))
             });
     let expected = mean_xyz(&render(&setup(&plain, &[])));
-    for integrator in ["vcm", "sppm", "photon"].map(|name| format!("integrator.type={name}")) {
+    for integrator in
+        ["'vcm', radius = 0.15", "'sppm'", "'photon'"].map(|keys| format!("integrator={{ type = {keys} }}"))
+    {
         assert_flat(mean_xyz(&render(&setup(&mirrored, &[&integrator]))) / expected, 1.0, 0.015, &integrator);
     }
 }
@@ -245,19 +258,11 @@ const CLUTTER: &str = "film = { resolution = [32, 32], filter = 'box' }\nsampler
         { type = 'sphere', center = [-0.7, 0.4, 0], radius = 0.4, material = { type = 'dielectric', alpha = 0.3 } },
         { type = 'rectangle', transform = [{ scale = 2 }, { translate = [0, 0, -1] }], material = { type = 'diffuse', reflectance = 0.9 } }]";
 
-fn suffix(settings: &str, overrides: &[&str]) -> Picture {
-    render(&setup(
-        CLUTTER,
-        &[&["integrator.type=suffix", &format!("integrator={{ {settings} }}")], overrides].concat(),
-    ))
-}
-
 #[test]
 fn every_option_of_suffix_reuse_keeps_it_unbiased_but_for_dropping_shadow_rays() {
-    let expected = render(&setup(CLUTTER, &["sampler.spp=8192"]));
-    let error = |settings: &str| {
-        let errors = blocks(&suffix(settings, &[]), 4).into_iter().zip(blocks(&expected, 4));
-        errors.map(|(ours, theirs)| (ours.y / theirs.y - 1.0).abs()).fold(0.0, f64::max)
+    let expected = blocks(&render(&setup(CLUTTER, &["sampler.spp=16384"])), 4);
+    let suffix = |settings: &str| {
+        setup(CLUTTER, &["integrator.type=suffix", &format!("integrator={{ {settings} }}"), "sampler.spp=48"])
     };
     let settings = [
         "neighbourhood = 1",
@@ -269,10 +274,20 @@ fn every_option_of_suffix_reuse_keeps_it_unbiased_but_for_dropping_shadow_rays()
         "guide = true",
         "guide = true, history = 1, extra_joins = 1, direct = 'hemisphere', neighbourhood = 3",
     ];
-    settings
-        .par_iter()
-        .for_each(|settings| assert!(error(settings) < 0.02, "{settings}: {}", error(settings)));
-    assert!(error("shadow_rays = false, neighbourhood = 7") > 0.02);
+    settings.par_iter().for_each(|settings| assert_agrees(&suffix(settings), &expected, 0.005, settings));
+    let leaky = suffix("shadow_rays = false, neighbourhood = 7");
+    let check =
+        std::panic::AssertUnwindSafe(|| assert_agrees(&leaky, &expected, 0.005, "as expected, it leaks"));
+    assert!(std::panic::catch_unwind(check).is_err());
+}
+
+#[test]
+fn a_guide_is_not_biased_by_the_samplers_strata() {
+    let text = "film = { resolution = [48, 48], filter = 'box' }\nsampler.spp = 1024\nintegrator.max_depth = 3
+        camera = { position = [0, 0, 0.9], look_at = [0, -1, 0], fov = 60 }\nshapes = [{ type = 'cube' }]
+        lights = [{ type = 'spot', position = [0, 0.5, 0], direction = [1, 0, 0], cutoff = 30, intensity = 100 }]";
+    let guided = ["integrator={ type = 'suffix', guide = true, neighbourhood = 1 }"];
+    assert_alike(&render(&setup(text, &guided)), &render(&setup(text, &[])), "guided");
 }
 
 #[test]

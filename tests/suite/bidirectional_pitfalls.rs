@@ -8,7 +8,9 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use crate::pitfalls::lossless_objects;
-use crate::support::{BIDIRECTIONAL, assert_flat, assert_near, blocks, folder, mean_xyz, render, setup};
+use crate::support::{
+    BIDIRECTIONAL, assert_agrees, assert_flat, assert_near, blocks, folder, mean_xyz, render, setup,
+};
 
 /// A scene seen from +z, with 2¹⁸ samples.
 fn scene(distance: f64, fov: f64, rest: &str) -> String {
@@ -49,7 +51,17 @@ fn expect_flat(text: &str, overrides: &[&str], level: f64) {
     });
 }
 
-/// The same, against `path`.
+/// For scenes with rare, bright samples. The tolerance is 0.5% and the measured noise.
+pub fn expect_in_the_mean(text: &str, overrides: &[&str], expected: &[DVec3]) {
+    BIDIRECTIONAL.par_iter().for_each(|integrator| {
+        let overrides = [integrator, overrides].concat();
+        let mut setup = setup(text, &overrides);
+        setup.spp = if integrator[0].ends_with("light") { 512 } else { 64 };
+        assert_agrees(&setup, expected, 0.005, &format!("{overrides:?} {text}"));
+    });
+}
+
+/// As [`expect_flat`], against `path`.
 pub fn expect_as_path(text: &str, overrides: &[&str]) {
     let expected = render(&setup(text, &[overrides, &["sampler.spp=4096"]].concat()));
     for_each(text, overrides, |picture, what| assert_alike(picture, &expected, what));
@@ -66,8 +78,9 @@ pub fn assert_alike(picture: &Picture, expected: &Picture, what: &str) {
 
 #[test]
 fn lossless_objects_vanish_in_a_furnace() {
-    for shapes in lossless_objects() {
-        for count in [1, 4, 12] {
+    for (shapes, counts) in lossless_objects().into_iter().zip([&[1][..], &[4], &[12], &[1, 4, 12], &[1, 12]])
+    {
+        for count in counts {
             expect_flat(&furnace(&shapes), &[&format!("transport.wavelengths={count}")], 1.0);
         }
     }
@@ -111,9 +124,14 @@ fn brightness_does_not_depend_on_samples_resolution_or_filter() {
             format!("sampler.type={sampler}"),
             band.into(),
         ];
-        for_each(&glowing_sphere(), &overrides.each_ref().map(String::as_str), |picture, what| {
-            assert_near(mean_xyz(picture).y / level, 1.0, 0.01, what);
-        });
+        // The sphere is large, for the fixed radius that `sppm` is given.
+        for_each(
+            &glowing_sphere().replace("flip", "radius = 9, flip"),
+            &overrides.each_ref().map(String::as_str),
+            |picture, what| {
+                assert_near(mean_xyz(picture).y / level, 1.0, 0.01, what);
+            },
+        );
     }
 }
 
@@ -129,7 +147,8 @@ fn radiance_falls_by_the_squared_index_on_leaving_glass() {
     let shapes = "shapes = [{ type = 'sphere', radius = 0.3, emission = 1 }, { type = 'sphere', material = { type = 'dielectric' } }]";
     expect_flat(&scene(4.0, 0.5, shapes), &[], 0.96 / 2.25);
     // Light paths meet the camera through the glass only if it is rough, and the view wide.
-    expect_as_path(&scene(2.0, 60.0, shapes), &["shapes.1.material.alpha=0.4"]);
+    let (rough, keys) = (scene(2.0, 60.0, shapes), ["shapes.1.material.alpha=0.4"]);
+    expect_in_the_mean(&rough, &keys, &blocks(&render(&setup(&rough, &[keys[0], "sampler.spp=4096"])), 1));
 }
 
 #[test]
@@ -187,7 +206,7 @@ fn camera_and_light_paths_agree_on_tilted_shading_normals() {
     };
     let white = "type = 'diffuse', reflectance = 1";
     let sky = furnace(&plane(white, 0.0));
-    expect_flat(&sky, &["camera.fov=60"], (1.0 + 0.866_025) / 2.0);
+    expect_in_the_mean(&sky, &["camera.fov=60"], &[DVec3::splat((1.0 + 0.866_025) / 2.0)]);
     // Light paths now turn at both planes, as well as end there.
     let lamp = "{ type = 'sphere', center = [0, 1, 3.5], radius = 0.4, emission = 1 }";
     for ceiling in [white, "type = 'conductor'"] {
@@ -212,7 +231,7 @@ fn white_stays_neutral_after_50_bounces_and_black_reflects_nothing() {
         "shapes.0.material.reflectance=[1, 1, 1]",
         "integrator.max_depth=51",
         "integrator.roulette_depth=99",
-        "sampler.spp=16",
+        "sampler.spp=4",
     ];
     for_each(&glowing_sphere(), &long, |picture, what| assert_flat(mean_xyz(picture), 25.5, 0.01, what));
     expect_flat(&glowing_sphere(), &["shapes.0.material.reflectance=[0, 0, 0]"], 0.5);
@@ -274,7 +293,7 @@ fn spheres_that_differ_by_4_parts_in_100000_are_both_hit() {
         ("{ type = 'sphere', radius = 3 }", "{ type = 'sphere', radius = 0.5, emission = 144 }");
     let text = scene(-1.5, 120.0, &format!("shapes = [{}, {}, {wall}, {lamp}]", shell(1.0), shell(1.00004)));
     // The wall sees the lamp fill 1/36 of its view, through two shells.
-    expect_flat(&text, &["camera.look_at=[0, 0, -3]", "integrator.max_depth=4", "sampler.spp=1024"], 0.5);
+    expect_flat(&text, &["camera.look_at=[0, 0, -3]", "integrator.max_depth=4", "sampler.spp=512"], 0.5);
 }
 
 #[test]

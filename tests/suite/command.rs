@@ -1,3 +1,4 @@
+use std::cmp::Ordering;
 use std::path::Path;
 
 use abbe::import::Assets;
@@ -110,4 +111,68 @@ fn trace_writes_hits() {
         let expected = expected.map(|(t, triangle): (f32, u32)| [t.to_le_bytes(), triangle.to_le_bytes()]);
         assert_eq!(std::fs::read(folder.path().join("h")).unwrap(), expected.as_flattened().as_flattened());
     }
+}
+
+#[test]
+fn layers_go_into_the_exr_and_on_request_into_files() {
+    let folder = cornell();
+    let flags = "--integrator bdpt --set integrator.strategies=1 --spp 2 --resolution 16x16";
+    abbe(folder.path(), &format!("render s.toml -o a.exr --layers {flags}")).success();
+    let all = exr::prelude::read_first_flat_layer_from_file(folder.path().join("a.exr"))
+        .unwrap()
+        .layer_data
+        .channel_data
+        .list;
+    assert_eq!(all.len(), 3 * (1 + 4));
+    let held = &all.iter().find(|channel| channel.name == *"s1t1-unweighted.G").unwrap().sample_data;
+    let own = Assets::default().picture(&folder.path().join("a.s1t1-unweighted.exr")).unwrap().0;
+    assert!(
+        held.values_as_f32().eq(own.pixels.iter().map(|pixel| pixel[1]))
+            && held.values_as_f32().any(|value| value > 0.0)
+    );
+    abbe(folder.path(), "render s.toml -o a.exr --layers").code(1);
+    abbe(folder.path(), "render s.toml -o a.exr --stats ./a.exr").code(1);
+}
+
+#[test]
+fn inspect_draws_and_lists_what_it_is_asked_for() {
+    // A spot's thin beam falls on a mirror, and so on the middle of a wall.
+    let scene = "film.resolution = [33, 33]\nintegrator.max_depth = 3\ncamera = { position = [0, 0, 4], look_at = [0, 0, 0] }
+        lights = [{ type = 'spot', position = [0, 1, 0], look_at = [0, 0.5, 2], cutoff = 0.01, intensity = 1 }]
+        shapes = [{ type = 'rectangle' }, { type = 'disk', center = [0, 0.5, 2], radius = 0.1, material = { type = 'conductor' } }]";
+    let folder = folder(&[("s.toml", scene.as_bytes())]);
+    let inspect = |arguments: &str| {
+        abbe(folder.path(), &format!("inspect {arguments} s.toml -o a.png -o a.ply --count 50")).success();
+        let text = std::fs::read_to_string(folder.path().join("a.ply")).unwrap();
+        let rows = text.split_once("end_header\n").unwrap().1.lines();
+        let numbers = rows.map(|row| row.split(' ').map(|word| word.parse().unwrap()).collect::<Vec<f32>>());
+        let (vertices, edges): (Vec<_>, Vec<_>) = numbers.partition(|row| row.len() == 6);
+        assert!(
+            text.contains(&format!("vertex {}\n", vertices.len()))
+                && text.contains(&format!("edge {}\n", edges.len()))
+        );
+        let [red, _, blue] = image::open(folder.path().join("a.png")).unwrap().into_rgb8()[(16, 16)].0;
+        (
+            vertices.iter().map(|row| glam::Vec3::from_slice(row)).collect::<Vec<_>>(),
+            edges.len(),
+            red.cmp(&blue),
+        )
+    };
+    for (map, hue) in [("global", Ordering::Less), ("caustic", Ordering::Greater)] {
+        let (points, edges, drawn) = inspect(&format!("photons --map {map}"));
+        assert!(
+            points.len() == 50
+                && points.iter().all(|point| point.length() < 1e-2)
+                && (edges, drawn) == (0, hue)
+        );
+    }
+    assert_eq!(inspect("light-paths").1, 100);
+    assert!(
+        inspect("camera-paths --pixel 16,16").0.iter().filter(|point| point.length() < 0.25).count() >= 100
+    );
+    // A diffuse lobe is a ball that rests on the surface.
+    let (points, centre) = (inspect("lobe").0, glam::Vec3::Z * 0.25);
+    assert!(points[..50].iter().all(|point| (point.distance(centre) - 0.25).abs() < 0.03));
+    abbe(folder.path(), "inspect lobe s.toml -o a.png --pixel 0,0").code(1);
+    abbe(folder.path(), "inspect lobe s.toml -o a.exr").code(2);
 }

@@ -138,3 +138,19 @@ fn metrics_match_their_formulas() {
         "margin",
     );
 }
+
+#[test]
+fn a_reference_has_the_caustics_that_only_light_paths_find() {
+    let scene = "film.resolution = [8, 8]\ncamera = { position = [0, 0, 1], look_at = [0, 0, 0] }
+        lights = [{ type = 'spot', position = [0, 0, 1], direction = [0, 0, 1], cutoff = 20, intensity = 1 }]
+        shapes = [{ type = 'rectangle' }, { type = 'disk', center = [0, 0, 2], material = { type = 'conductor' } }]";
+    let experiment = "scenes = ['s.toml']\nseeds = 2\nspp = [1]";
+    let folder = folder(&[("s.toml", scene.as_bytes()), ("e.toml", experiment.as_bytes())]);
+    let output = abbe(folder.path(), "run e.toml -o out").success().get_output().clone();
+    assert!(String::from_utf8_lossy(&output.stderr).contains("`vcm` finds it"));
+    let images =
+        std::fs::read_dir(folder.path().join("out/images")).unwrap().map(|entry| entry.unwrap().path());
+    let reference = images.filter(|path| path.to_string_lossy().contains("reference")).last().unwrap();
+    let level = crate::support::mean_xyz(&abbe::import::Assets::default().picture(&reference).unwrap().0).y;
+    crate::support::assert_near(level * 9.0 * std::f64::consts::PI, 0.5, 0.02, "by way of the mirror");
+}

@@ -1,12 +1,14 @@
-//! An outside crate's integrator, sampler and material, through the public interface alone.
+//! An outside crate's integrator, sampler, material and light selector, through the public interface alone.
 
 use abbe::build::{Registry, Setup};
 use abbe::config::Source;
 use abbe::import::{Assets, parse_toml};
 use abbe::integrator::{Arrival, CameraWalk, Job, Paths, Scratch, Vertex};
+use abbe::light::Selector;
 use abbe::material::Diffuse;
+use abbe::math::Vector;
 use abbe::sampler::{Group, SampleId, Sampler};
-use abbe::simd::Float;
+use abbe::simd::{Float, Uint};
 use serde::Deserialize;
 
 use crate::support::{mean_xyz, render};
@@ -41,6 +43,31 @@ impl Sampler for Fixed {
     fn draw(&self, _: SampleId, _: Group) -> [Float; 4] {
         [Float::splat(self.value); 4]
     }
+}
+
+/// Always the first emitter.
+struct First;
+
+impl Selector for First {
+    fn choose(&self, _: Vector, _: Float) -> (Uint, Float) {
+        (Uint::ZERO, Float::ONE)
+    }
+
+    fn probability(&self, _: Vector, emitter: Uint) -> Float {
+        emitter.equals(0).keep(Float::ONE)
+    }
+}
+
+#[test]
+fn a_registered_selector_chooses_the_lights() {
+    let mut registry = Registry::default();
+    registry.add_selector("first", |_| First);
+    let text = "film.resolution = [2, 2]\ncamera = { position = [0, 0, 1], look_at = [0, 0, 0] }\nshapes = [{ type = 'rectangle' }]
+        integrator.light_selection = 'first'
+        lights = [{ type = 'directional', direction = [0, 0, -1], irradiance = 1 }, { type = 'directional', direction = [0, 1, -1], irradiance = 9 }]";
+    let setup =
+        Setup::new(parse_toml(&Source::new("scene", text)).unwrap(), &registry, &Assets::default()).unwrap();
+    crate::support::assert_near(mean_xyz(&render(&setup)).y, 0.5 / std::f64::consts::PI, 1e-3, "Y");
 }
 
 #[test]

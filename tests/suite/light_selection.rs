@@ -67,10 +67,37 @@ fn every_selection_gives_the_same_image() {
     let expected = render(&setup(&text, &["sampler.spp=4096"]));
     SELECTIONS.par_iter().for_each(|name| {
         for integrator in ["integrator.type=path", "integrator.type=bdpt", "integrator.type=light"] {
-            let picture = render(&setup(&text, &[integrator, &selecting(name), "sampler.spp=1024"]));
+            let picture = render(&setup(
+                &text,
+                &[
+                    integrator,
+                    &selecting(name),
+                    if integrator.ends_with("bdpt") { "sampler.spp=256" } else { "sampler.spp=1024" },
+                ],
+            ));
             assert_alike(&picture, &expected, &format!("{name} {integrator}"));
         }
     });
+}
+
+#[test]
+fn learnt_cells_do_not_meet_on_evenly_spaced_shelves() {
+    let level = |y: f64| {
+        format!(
+            "{{ type = 'mesh', positions = [[-1, {y}, -1], [1, {y}, -1], [1, {y}, 1], [-1, {y}, 1]], triangles = [[0, 1, 2], [0, 2, 3]] }},
+            {{ type = 'disk', center = [0, {}, 0], normal = [0, 1, 0], radius = 0.8, emission = 1 }},",
+            y - 0.5
+        )
+    };
+    let text = format!(
+        "film = {{ resolution = [24, 24], filter = 'box' }}\nsampler.spp = 256\nintegrator.max_depth = 2
+        camera = {{ position = [0, -3, 6], look_at = [0, 0, 0], fov = 30 }}\nshapes = [{}]",
+        [-1.0, 0.0, 1.0].map(level).concat()
+    );
+    let expected = render(&setup(&text, &[]));
+    for seed in (1..=6).map(|seed| format!("sampler.seed={seed}")) {
+        assert_alike(&render(&setup(&text, &[&selecting("learnt"), &seed])), &expected, &seed);
+    }
 }
 
 #[test]
@@ -176,6 +203,18 @@ fn a_window_is_found_by_a_portal_or_by_learning() {
         .map(|keys| variance(conformance("window"), &[&[&integrator, lights][..], &keys].concat()));
         assert!(3.0 * marked.max(learnt) < blind, "{integrator} {lights}: {blind} {marked} {learnt}");
     }
+}
+
+#[test]
+fn a_sun_is_found_through_a_glazed_window() {
+    let room = std::fs::read_to_string(repository("configs/scenes/window.toml")).unwrap()
+        + "[[shapes]]\ntype = 'cube'\nmaterial = { type = 'dielectric' }\ntransform = [{ scale = [0.01, 0.4, 0.4] }, { translate = [-2.02, 1.5, -0.5] }]";
+    let room = |overrides: &[&str]| {
+        setup(&room, &[&["film.resolution=[64, 64]", "lights.0.radiance=0"], overrides].concat())
+    };
+    let [blind, learnt] = ["integrator.learn_portals=false", "integrator.learn_portals=true"]
+        .map(|keys| variance(room, &[keys]));
+    assert!(5.0 * learnt < blind, "{blind} {learnt}");
 }
 
 #[test]

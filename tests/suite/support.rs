@@ -104,6 +104,31 @@ pub fn assert_flat(actual: DVec3, level: f64, fraction: f64, what: &str) {
     actual.to_array().into_iter().for_each(|channel| assert_near(channel, level, fraction * level, what));
 }
 
+/// For an estimator whose noise differs much between blocks: the mean of 8 seeds must be within a fraction of
+/// each expected block, plus five standard errors, and the median error must be under 1.5%.
+#[track_caller]
+pub fn assert_agrees(setup: &Setup, expected: &[DVec3], fraction: f64, what: &str) {
+    const SEEDS: u64 = 8;
+    let run =
+        |seed| blocks(&Render { seed, ..Render::new(setup) }.run().unwrap().picture, expected.len().isqrt());
+    let (runs, count, mut errors): (Vec<_>, _, _) =
+        ((1..=SEEDS).map(run).collect(), SEEDS as f64, Vec::new());
+    for (block, expected) in expected.iter().enumerate() {
+        let ratios = || runs.iter().map(|run| run[block] / *expected);
+        let mean = ratios().sum::<DVec3>() / count;
+        let error = (ratios().map(|ratio| (ratio - mean) * (ratio - mean)).sum::<DVec3>()
+            / (count * (count - 1.0)))
+            .map(f64::sqrt);
+        assert!(
+            (mean - 1.0).abs().cmple(fraction + 5.0 * error).all(),
+            "{what}: block {block} is {mean} ± {error}"
+        );
+        errors.push(error.y);
+    }
+    errors.sort_by(f64::total_cmp);
+    assert!(errors[errors.len() / 2] < 0.015, "{what}: too noisy to judge: {errors:?}");
+}
+
 #[track_caller]
 pub fn assert_fits(p_value: f64, what: &str) {
     assert!(p_value > abbe::testing::SIGNIFICANCE, "{what}: the χ² test gives p = {p_value:e}");

@@ -15,7 +15,7 @@ use serde::Deserialize;
 use super::wave::Wave;
 use super::{Counters, Integrator, Job, Outline, ROULETTE_DEPTH, work};
 use crate::film::{Film, SplatQueue, Window};
-use crate::math::{Count, Positive, UpTo};
+use crate::math::{Odd, Positive, UpTo};
 use crate::scene::Scene;
 use reuse::Reuse;
 use sheet::{Sheet, Tile};
@@ -40,8 +40,8 @@ pub enum DirectLight {
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Suffix {
-    /// The side, in pixels, of the square whose suffixes a pixel uses. It is odd.
-    pub neighbourhood: Count<15>,
+    /// The side, in pixels, of the square whose suffixes a pixel uses.
+    pub neighbourhood: Odd<15>,
     /// Without them it is quicker, and light leaks.
     pub shadow_rays: bool,
     /// Neighbours count as a Gaussian of their distance, with this standard deviation in pixels.
@@ -60,7 +60,7 @@ pub struct Suffix {
 impl Default for Suffix {
     fn default() -> Self {
         Self {
-            neighbourhood: Count(5),
+            neighbourhood: Odd(5),
             shadow_rays: true,
             falloff: None,
             direct: DirectLight::default(),
@@ -127,13 +127,6 @@ impl Suffix {
 }
 
 impl Integrator for Suffix {
-    fn check(&self, _: &Scene) -> Result<(), String> {
-        match self.neighbourhood.0 % 2 {
-            0 => Err("the `neighbourhood` of `suffix` must be odd, to have its pixel in the middle".into()),
-            _ => Ok(()),
-        }
-    }
-
     fn outline(&self) -> Outline {
         Outline { splats: true, cost: 4 * self.levels() as usize, ..Outline::default() }
     }

@@ -224,12 +224,13 @@ impl Reuse {
 
         for (sheet, pixel) in (0..=last).flat_map(|sheet| (0..area).map(move |pixel| (sheet, pixel))) {
             let Some(vertex) = vertex(sheet, pixel) else { continue };
-            for source in if sheet == last { 0 } else { last }..=last {
+            // An earlier sheet's vertex matters only to the weights of the last one's suffixes.
+            for (source, theirs) in sheets.iter().enumerate().skip(if sheet == last { 0 } else { last }) {
                 for (other, confidence) in
                     around(pixel).filter(|&(other, _)| (source, other) != (sheet, pixel))
                 {
                     let (stop, pixels) =
-                        (suffixes(&sheets[source])[other], [rendered(sheet, pixel), rendered(source, other)]);
+                        (suffixes(theirs)[other], [rendered(sheet, pixel), rendered(source, other)]);
                     self.push(Pair { vertex, stop, pixels, confidence }, step, wave, radiance);
                 }
             }

@@ -243,7 +243,7 @@ impl Walk<'_> {
         vertex.shade(|bsdf| {
             // A sampler stratifies a pixel's samples against each other, so those that follow a guide
             // would not be uniform given the bounce that made it.
-            let makes_guide = self.settings.guide && self.tile.guides.is_empty();
+            let makes_guide = level == 0 && self.settings.guide && self.tile.guides.is_empty();
             let id = if makes_guide { arrival.id.aside() } else { arrival.id };
             let [u, v, lobe, roulette] = self.job.sampler.draw(id, Group::scattering(arrival.depth));
             let (scattered, density) = if level == 0 {

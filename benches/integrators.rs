@@ -1,4 +1,4 @@
-//! Samples per second of `path` on every core, for the example scenes and a few settings.
+//! Samples per second of each integrator on every core, for the example scenes and a few settings.
 
 use abbe::build::{Registry, Setup};
 use abbe::config::scene::apply;
@@ -6,11 +6,23 @@ use abbe::import::{self, Assets};
 use abbe::render::Render;
 use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
 
-const SETTINGS: [&str; 4] =
-    ["sampler.type=independent", "sampler.type=stratified", "sampler.type=sobol", "transport.wavelengths=1"];
+const SETTINGS: [&str; 12] = [
+    "sampler.type=independent",
+    "sampler.type=stratified",
+    "sampler.type=sobol",
+    "transport.wavelengths=1",
+    "integrator.light_selection=learnt",
+    "integrator.type=light",
+    "integrator.type=bdpt",
+    "integrator.type=vpl",
+    "integrator.type=photon",
+    "integrator.type=sppm",
+    "integrator.type=vcm",
+    "integrator.type=suffix",
+];
 
-fn path(criterion: &mut Criterion) {
-    let mut group = criterion.benchmark_group("path");
+fn integrators(criterion: &mut Criterion) {
+    let mut group = criterion.benchmark_group("integrators");
     group.sample_size(10).throughput(Throughput::Elements(256 * 256 * 16));
     for (name, setting) in
         ["cornell", "materials"].into_iter().flat_map(|name| SETTINGS.map(|setting| (name, setting)))
@@ -27,5 +39,5 @@ fn path(criterion: &mut Criterion) {
     }
 }
 
-criterion_group!(benches, path);
+criterion_group!(benches, integrators);
 criterion_main!(benches);
