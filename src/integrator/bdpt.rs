@@ -34,6 +34,7 @@ impl Integrator for Bdpt {
             splats: true,
             layers: strategy_layers(self.strategies.0),
             cost: 4,
+            ..Outline::default()
         }
     }
 

@@ -91,6 +91,8 @@ pub struct Outline {
     pub layers: Vec<String>,
     /// The time for a sample, in those of `path`, roughly.
     pub cost: usize,
+    /// The paths of each iteration that belong to no pixel.
+    pub shared_paths: usize,
 }
 
 impl Default for Outline {
@@ -101,6 +103,7 @@ impl Default for Outline {
             splats: false,
             layers: Vec::new(),
             cost: 1,
+            shared_paths: 0,
         }
     }
 }

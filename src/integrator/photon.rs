@@ -199,6 +199,7 @@ impl Integrator for PhotonMapper {
             splats: true,
             layers: LAYERS.map(String::from).into(),
             cost: 8,
+            ..Outline::default()
         }
     }
 

@@ -124,7 +124,13 @@ impl Integrator for Sppm {
     }
 
     fn outline(&self) -> Outline {
-        Outline { has_light_paths: true, finds_delta_caustics: true, cost: 2, ..Outline::default() }
+        Outline {
+            has_light_paths: true,
+            finds_delta_caustics: true,
+            cost: 2,
+            shared_paths: self.photons.map_or(0, |photons| photons.0 as usize),
+            ..Outline::default()
+        }
     }
 
     fn run_pass(&mut self, job: &Job, samples: Range<u32>, film: &mut Film) -> Counters {

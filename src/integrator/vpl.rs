@@ -143,7 +143,12 @@ impl Vpl {
 
 impl Integrator for Vpl {
     fn outline(&self) -> Outline {
-        Outline { has_light_paths: true, cost: self.light_paths.0 as usize, ..Outline::default() }
+        Outline {
+            has_light_paths: true,
+            cost: self.light_paths.0 as usize,
+            shared_paths: (self.sets() * self.light_paths.0) as usize,
+            ..Outline::default()
+        }
     }
 
     fn run_pass(&mut self, job: &Job, samples: Range<u32>, film: &mut Film) -> Counters {

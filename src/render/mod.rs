@@ -130,7 +130,8 @@ impl<'a> Render<'a> {
         };
         let outline = integrator.outline();
         let area = if outline.has_light_paths { scene.image() } else { scene.window }.area();
-        let per_pass = (paths_per_pass / area / outline.cost).next_power_of_two() as u32;
+        let per_pass = (paths_per_pass / (area * outline.cost).max(outline.shared_paths).max(1))
+            .next_power_of_two() as u32;
         let per_pass = match self.budget {
             Budget::Samples(_) => per_pass.max(LEAST_SAMPLES_PER_PASS),
             Budget::Seconds(_) if sampler.needs_whole_rounds() => per_pass.next_multiple_of(plan.round),

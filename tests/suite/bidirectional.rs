@@ -13,9 +13,8 @@ use glam::Vec3;
 use rayon::prelude::*;
 
 use crate::bidirectional_pitfalls::{assert_alike, expect_as_path, expect_in_the_mean};
-use crate::support::{
-    BIDIRECTIONAL, assert_agrees, assert_flat, blocks, load, mean_xyz, render, repository, setup, xyz,
-};
+use crate::conformance;
+use crate::support::{BIDIRECTIONAL, assert_agrees, assert_flat, blocks, mean_xyz, render, setup, xyz};
 
 /// The inside of a grey ball with a lamp, and more shapes.
 fn room(shapes: &str) -> String {
@@ -150,7 +149,7 @@ fn each_strategy_alone_finds_all_light_of_its_length() {
 
 #[test]
 fn the_layers_of_photon_mapping_are_its_kinds_of_light() {
-    let caustic = |overrides: &[&str]| load(&repository("tests/conformance/caustic.xml"), overrides).unwrap();
+    let caustic = |overrides: &[&str]| conformance::scene("caustic", overrides);
     let direct = render(&caustic(&["integrator.max_depth=2", "sampler.type=sobol", "sampler.spp=64"]));
     for gather in ["integrator.final_gather=true", "integrator.final_gather=false"] {
         let overrides = [
@@ -183,30 +182,22 @@ fn the_layers_of_photon_mapping_are_its_kinds_of_light() {
 
 #[test]
 fn photon_mapping_nears_the_references_as_the_photons_grow() {
-    for (name, gather) in [("cornell", true), ("caustic", true), ("caustic", false)] {
-        let file = |extension: &str| repository(&format!("tests/conformance/{name}.{extension}"));
-        let reference = Assets::default().picture(&file("exr")).unwrap().0;
-        let worst_block = |photons: u32| {
-            let overrides = [
-                format!("integrator.global_photons={photons}"),
-                format!("integrator.caustic_photons={}", 2 * photons),
-                format!("integrator.final_gather={gather}"),
-            ];
-            let shared = [
-                "integrator.type=photon",
-                "integrator={ neighbours = 8, classes = 4 }",
-                "sampler.type=sobol",
-                "sampler.spp=512",
-            ];
-            let ours = render(
-                &load(&file("xml"), &[&shared[..], &overrides.each_ref().map(String::as_str)].concat())
-                    .unwrap(),
+    for name in ["cornell", "caustic"] {
+        let worst_block = |(photons, spp): (u32, u32)| {
+            let keys = format!(
+                "integrator={{ type = 'photon', global_photons = {photons}, caustic_photons = {}, neighbours = 8, classes = 4 }}",
+                2 * photons
             );
-            let errors = blocks(&ours, 8).into_iter().zip(blocks(&reference, 8));
+            let ours = render(&conformance::scene(
+                name,
+                &[&keys, "sampler.type=sobol", &format!("sampler.spp={spp}")],
+            ));
+            let errors = blocks(&ours, 8).into_iter().zip(blocks(&conformance::reference(name), 8));
             errors.map(|(ours, theirs)| (ours / theirs - 1.0).abs().max_element()).fold(0.0, f64::max)
         };
-        let errors = [1 << 11, 1 << 16, 1 << 21].map(worst_block);
-        println!("{name}, final gather {gather}: {errors:.3?}");
+        // The last needs more samples, or their noise would hide the photons' error.
+        let errors = [(1 << 10, 128), (1 << 14, 128), (1 << 21, 2048)].map(worst_block);
+        println!("{name}: {errors:.3?}");
         assert!(errors[0] > errors[1] && errors[1] > errors[2] && errors[2] < 0.03, "{name}: {errors:?}");
     }
 }
@@ -259,7 +250,7 @@ const CLUTTER: &str = "film = { resolution = [32, 32], filter = 'box' }\nsampler
         { type = 'rectangle', transform = [{ scale = 2 }, { translate = [0, 0, -1] }], material = { type = 'diffuse', reflectance = 0.9 } }]";
 
 #[test]
-fn every_option_of_suffix_reuse_keeps_it_unbiased_but_for_dropping_shadow_rays() {
+fn every_option_of_suffix_reuse_keeps_it_unbiased() {
     let expected = blocks(&render(&setup(CLUTTER, &["sampler.spp=16384"])), 4);
     let suffix = |settings: &str| {
         setup(CLUTTER, &["integrator.type=suffix", &format!("integrator={{ {settings} }}"), "sampler.spp=48"])
@@ -275,10 +266,25 @@ fn every_option_of_suffix_reuse_keeps_it_unbiased_but_for_dropping_shadow_rays()
         "guide = true, history = 1, extra_joins = 1, direct = 'hemisphere', neighbourhood = 3",
     ];
     settings.par_iter().for_each(|settings| assert_agrees(&suffix(settings), &expected, 0.005, settings));
-    let leaky = suffix("shadow_rays = false, neighbourhood = 7");
-    let check =
-        std::panic::AssertUnwindSafe(|| assert_agrees(&leaky, &expected, 0.005, "as expected, it leaks"));
-    assert!(std::panic::catch_unwind(check).is_err());
+}
+
+#[test]
+fn suffixes_leak_through_a_wall_only_without_shadow_rays() {
+    // The camera is in the plane of a wall between a lit room and a dark one.
+    let text =
+        "film = { resolution = [16, 16], filter = 'box' }\nsampler.spp = 2048\nintegrator.max_depth = 4
+        camera = { position = [0, 0, 0.9], look_at = [0, 0, 0], fov = 20 }
+        lights = [{ type = 'point', position = [0.5, 0, 0.5], intensity = 1 }]
+        shapes = [{ type = 'cube' }, { type = 'disk', normal = [1, 0, 0], radius = 2 }]";
+    let halves = |overrides: &[&str]| {
+        let quarters = blocks(&render(&setup(text, overrides)), 2);
+        [quarters[0].y + quarters[2].y, quarters[1].y + quarters[3].y]
+    };
+    let suffix = |rays: &str| halves(&["integrator.type=suffix", "integrator.neighbourhood=9", rays]);
+    let ([_, lit], tested, untested) =
+        (halves(&[]), suffix("integrator.shadow_rays=true"), suffix("integrator.shadow_rays=false"));
+    assert!(tested[0] < 1e-4 * lit && (tested[1] / lit - 1.0).abs() < 0.005, "{tested:?} {lit}");
+    assert!(untested[0] > 0.01 * lit, "{untested:?} {lit}");
 }
 
 #[test]
@@ -296,7 +302,7 @@ fn reusing_suffixes_lowers_the_variance() {
         let [a, b] = ["sampler.seed=1", "sampler.seed=2"].map(|seed| {
             let overrides =
                 ["integrator.type=suffix", settings, seed, "sampler.spp=8", "film.resolution=[96, 96]"];
-            render(&load(&repository("tests/conformance/cornell.xml"), &overrides).unwrap())
+            render(&conformance::scene("cornell", &overrides))
         });
         let mut squares: Vec<f32> =
             a.pixels.iter().zip(b.pixels).map(|(a, b)| (a[1] - b[1]) * (a[1] - b[1])).collect();

@@ -11,7 +11,7 @@ use abbe::testing::{Random, over_sphere};
 use rayon::prelude::*;
 
 use crate::bidirectional_pitfalls::assert_alike;
-use crate::support::{assert_fits, assert_near, blocks, load, mean_xyz, render, repository, setup, xyz};
+use crate::support::{assert_fits, assert_near, blocks, mean_xyz, render, repository, setup, xyz};
 
 const SELECTIONS: [&str; 5] = ["uniform", "power", "mixed", "tree", "learnt"];
 const WINDOW: &str = "portals=[{ transform = [{ scale = 0.2 }, { rotate = { axis = [0, 1, 0], angle = 90 } }, { translate = [-1, 0, 0] }] }]";
@@ -158,7 +158,7 @@ fn variance(load: impl Fn(&[&str]) -> Setup, overrides: &[&str]) -> f64 {
 }
 
 fn conformance(name: &str) -> impl Fn(&[&str]) -> Setup {
-    move |overrides| load(&repository(&format!("tests/conformance/{name}.xml")), overrides).unwrap()
+    move |overrides| crate::conformance::scene(name, overrides)
 }
 
 #[test]
