@@ -60,6 +60,7 @@ def relative_variance(images: list[NDArray[np.float64]], mean: NDArray[np.float6
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("scene", type=Path)
+    parser.add_argument("--integrator", default="path", help="abbe's; Mitsuba keeps the scene's")
     parser.add_argument("--resolution", default="256x256")
     parser.add_argument("--spp", type=int, default=32)
     parser.add_argument("--seeds", type=int, default=4)
@@ -76,7 +77,8 @@ def main() -> None:
             start = time.perf_counter()
             theirs.append(np.array(mi.render(peer, spp=options.spp, seed=mi.UInt32(seed)), np.float64)[..., :3])
             their_seconds = time.perf_counter() - start
-            flags = [f"--spp={options.spp}", f"--seed={seed}", *(f"--set={setting}" for setting in options.set)]
+            flags = [f"--integrator={options.integrator}", f"--spp={options.spp}", f"--seed={seed}"]
+            flags += [f"--set={setting}" for setting in options.set]
             image, our_seconds = render_with_abbe(scene, flags)
             ours.append(image)
             ratios.append(their_seconds / our_seconds)
