@@ -270,10 +270,10 @@ fn every_option_of_suffix_reuse_keeps_it_unbiased() {
 
 #[test]
 fn suffixes_leak_through_a_wall_only_without_shadow_rays() {
-    // The camera is in the plane of a wall between a lit room and a dark one.
+    // The camera is in the plane of a wall between a lit room and a dark one, and clips that wall away.
     let text =
         "film = { resolution = [16, 16], filter = 'box' }\nsampler.spp = 2048\nintegrator.max_depth = 4
-        camera = { position = [0, 0, 0.9], look_at = [0, 0, 0], fov = 20 }
+        camera = { position = [0, 0, 0.9], look_at = [0, 0, 0], fov = 20, near = 0.1 }
         lights = [{ type = 'point', position = [0.5, 0, 0.5], intensity = 1 }]
         shapes = [{ type = 'cube' }, { type = 'disk', normal = [1, 0, 0], radius = 2 }]";
     let halves = |overrides: &[&str]| {
