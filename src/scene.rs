@@ -8,6 +8,8 @@ use crate::film::{Filter, Window};
 use crate::geometry::NONE;
 use crate::light::Lights;
 use crate::material::{Material, Traits};
+use crate::math::Ray;
+use crate::math::warp::Square;
 use crate::simd::{Bundle, Float, LANES, Mask, Uint};
 use crate::spectrum::{Table, WavelengthSampler, Wavelengths};
 
@@ -62,6 +64,18 @@ impl Scene {
     /// The whole image, of which [`Self::window`] is a part.
     pub fn image(&self) -> Window {
         Window { corner: [0; 2], size: self.resolution }
+    }
+
+    /// A camera's film position, in pixels.
+    #[inline(always)]
+    pub fn to_pixels(&self, film: [Float; 2]) -> [Float; 2] {
+        [film[0] * self.resolution[0] as f32, film[1] * self.resolution[1] as f32]
+    }
+
+    /// The camera's ray for a position in pixels.
+    #[inline(always)]
+    pub fn camera_ray(&self, [x, y]: [Float; 2], lens: Square) -> Ray {
+        self.camera.ray([x / self.resolution[0] as f32, y / self.resolution[1] as f32], lens)
     }
 
     /// The place in `appearances` of each hit's primitive. In the other lanes, one past the last.

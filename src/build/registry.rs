@@ -8,26 +8,31 @@ use super::{Textures, materials};
 use crate::config::scene::{IntegratorKeys, SamplerKeys};
 use crate::config::shape::MaterialKeys;
 use crate::config::{Count, Error, Located, Node, Result};
+use crate::integrator::metropolis::mlt::{Mlt, Mutation, Weighted, mutations};
+use crate::integrator::metropolis::{Mmlt, Pssmlt};
 use crate::integrator::{Bdpt, Integrator, LightTracer, Naive, Path, PhotonMapper, Sppm, Suffix, Vcm, Vpl};
 use crate::light::{Fixed, LightTree, Lights, Selector};
 use crate::material::Material;
+use crate::math::NonNegative;
 use crate::sampler::{Independent, SamplePlan, Sampler, Sobol, SobolMatrices, Stratified};
 
 pub(super) type IntegratorFactory = Box<dyn Fn() -> Box<dyn Integrator> + Send + Sync>;
 pub(super) type SamplerFactory = Box<dyn Fn(&SamplePlan) -> Box<dyn Sampler> + Send + Sync>;
 pub(super) type SelectorFactory = Arc<dyn Fn(&Lights) -> Arc<dyn Selector> + Send + Sync>;
 type Reader<T> = Box<dyn Fn(&Node) -> Result<T> + Send + Sync>;
+type IntegratorReader = Box<dyn Fn(&Node, &Registry) -> Result<IntegratorFactory> + Send + Sync>;
 type MaterialReader = Box<dyn Fn(&Node, &mut Textures) -> Result<Arc<dyn Material>> + Send + Sync>;
 
 /// The selection that training makes. Until then it is `mixed`.
 pub(super) const LEARNT: &str = "learnt";
 
-/// The integrators, samplers, materials and light selectors that descriptions can name.
+/// The integrators, mutations, samplers, materials and light selectors that descriptions can name.
 ///
 /// The default holds abbe's own. Each reads its settings with serde, and gets errors with file, line
 /// and suggestions if it says `#[serde(deny_unknown_fields)]`.
 pub struct Registry {
-    integrators: BTreeMap<String, Reader<IntegratorFactory>>,
+    integrators: BTreeMap<String, IntegratorReader>,
+    mutations: BTreeMap<String, Reader<Option<Weighted>>>,
     samplers: BTreeMap<String, Reader<SamplerFactory>>,
     materials: BTreeMap<String, MaterialReader>,
     selectors: BTreeMap<String, SelectorFactory>,
@@ -43,10 +48,20 @@ struct SobolSettings {
     dimensions: Option<Count<{ SobolMatrices::MAX_DIMENSIONS as u32 }>>,
 }
 
+#[derive(Deserialize)]
+struct MutationKeys {
+    weight: Option<NonNegative>,
+}
+
+fn factory(integrator: impl Integrator + Clone + 'static) -> IntegratorFactory {
+    Box::new(move || Box::new(integrator.clone()))
+}
+
 impl Default for Registry {
     fn default() -> Self {
         let mut registry = Self {
             integrators: BTreeMap::new(),
+            mutations: BTreeMap::new(),
             samplers: BTreeMap::new(),
             materials: BTreeMap::new(),
             selectors: BTreeMap::new(),
@@ -60,6 +75,16 @@ impl Default for Registry {
         registry.add_integrator::<Sppm>("sppm");
         registry.add_integrator::<Vcm>("vcm");
         registry.add_integrator::<Suffix>("suffix");
+        registry.add_integrator::<Pssmlt>("pssmlt");
+        registry.add_integrator::<Mmlt>("mmlt");
+        registry.integrators.insert("mlt".into(), Box::new(|node, registry| registry.mlt(node).map(factory)));
+        registry.add_mutation::<mutations::Bidirectional>("bidirectional");
+        registry.add_mutation::<mutations::Lens>("lens");
+        registry.add_mutation::<mutations::Caustic>("caustic");
+        registry.add_mutation::<mutations::MultiChain>("multi-chain");
+        registry.add_mutation::<mutations::LensSubpath>("lens-subpath");
+        registry.add_mutation::<mutations::Manifold>("manifold");
+        registry.add_mutation::<mutations::Wavelength>("wavelength");
         registry.add_selector("uniform", Fixed::uniform);
         registry.add_selector("power", Fixed::power);
         registry.add_selector("mixed", Fixed::mixed);
@@ -80,11 +105,39 @@ impl Default for Registry {
 impl Registry {
     /// Adds an integrator, whose value as read from `[integrator]` is its state before the first pass.
     pub fn add_integrator<I: Integrator + DeserializeOwned + Clone + 'static>(&mut self, name: &str) {
-        let read = |node: &Node| -> Result<IntegratorFactory> {
-            let integrator: I = node.parse_without(IntegratorKeys::NAMES)?;
-            Ok(Box::new(move || Box::new(integrator.clone())))
-        };
+        let read = |node: &Node, _: &Self| node.parse_without::<I>(IntegratorKeys::NAMES).map(factory);
         self.integrators.insert(name.into(), Box::new(read));
+    }
+
+    /// Adds a mutation for `mlt`, whose settings are in `[integrator.mutations.NAME]`, beside its `weight`.
+    pub fn add_mutation<M: Mutation + DeserializeOwned>(&mut self, name: &str) {
+        let own_name = name.to_owned();
+        let read = move |node: &Node| {
+            let weight = node.parse::<MutationKeys>()?.weight.map_or(M::WEIGHT, |weight| weight.0 as f32);
+            Ok(Weighted::new(&own_name, weight, node.parse_without::<M>(&["weight"])?))
+        };
+        self.mutations.insert(name.into(), Box::new(read));
+    }
+
+    fn mlt(&self, node: &Node) -> Result<Mlt> {
+        let mlt: Mlt = node.parse_without(&[IntegratorKeys::NAMES, &["mutations"]].concat())?;
+        let empty = node.origin.table([]);
+        let settings = node.get("mutations").unwrap_or(&empty);
+        settings.parse::<BTreeMap<String, Node>>()?;
+        for entry in settings.entries() {
+            find(
+                &self.mutations,
+                "mutation",
+                &Located { value: entry.key.clone(), origin: entry.key_origin.clone() },
+            )
+            .map(drop)?;
+        }
+        let read = self.mutations.iter().map(|(name, read)| read(settings.get(name).unwrap_or(&empty)));
+        let mutations: Vec<_> = read.filter_map(Result::transpose).collect::<Result<_>>()?;
+        if mutations.is_empty() {
+            return Err(settings.origin.error("every mutation has the weight 0"));
+        }
+        Ok(mlt.with(mutations))
     }
 
     /// Adds a sampler, made for each render from the settings in `[sampler]`.
@@ -130,7 +183,7 @@ impl Registry {
     ) -> Result<IntegratorFactory> {
         name.map_or(Ok(&self.integrators[IntegratorKeys::DEFAULT_TYPE]), |name| {
             find(&self.integrators, "integrator", name)
-        })?(node)
+        })?(node, self)
     }
 
     pub(super) fn sampler(&self, name: Option<&Located<String>>, node: &Node) -> Result<SamplerFactory> {

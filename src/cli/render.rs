@@ -136,5 +136,8 @@ fn statistics(rendered: &Rendered, setup: &Setup) -> serde_json::Value {
     for (name, count) in &rendered.progress.counters.0 {
         stats[name] = json!(count);
     }
+    if let Some(chains) = &rendered.chains {
+        stats["metropolis"] = json!(chains);
+    }
     stats
 }

@@ -14,7 +14,7 @@ pub struct Arguments {
     /// A scene in abbe's TOML or Mitsuba 3's XML, or an OBJ or PLY mesh
     scene: PathBuf,
     /// Change the algorithm and keep the scene's depth limit: naive, path, light, bdpt, vpl, photon, sppm,
-    /// vcm or suffix
+    /// vcm, suffix, pssmlt, mmlt or mlt
     #[arg(long, value_name = "NAME")]
     integrator: Option<String>,
     /// independent, stratified or sobol

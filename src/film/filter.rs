@@ -92,6 +92,11 @@ impl Filter {
         }
     }
 
+    /// In pixels.
+    pub fn radius(&self) -> f32 {
+        self.radius
+    }
+
     /// Whether the weights of [`Self::sample`] differ from 1.
     pub fn has_negative_lobes(&self) -> bool {
         self.negative_lobe.is_some()

@@ -1,10 +1,12 @@
 //! Where samples are summed into an image.
 
+mod canvas;
 mod filter;
 mod splats;
 
 use std::sync::Arc;
 
+pub use canvas::Canvas;
 pub use filter::{Filter, FilterShape};
 use glam::{DVec3, Vec3};
 pub use splats::{SplatQueue, Splats};

@@ -1,5 +1,6 @@
 //! Meshes, quadrics and instances, and the surface at a hit.
 
+mod curvature;
 mod mesh;
 mod quadric;
 mod refine;

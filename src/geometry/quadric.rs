@@ -138,6 +138,14 @@ impl Quadrics {
         )
     }
 
+    /// A normal of any length and sign at a world point of it, and its derivative along a world direction.
+    pub(super) fn normal_field(&self, point: Vector, along: Vector) -> [Vector; 2] {
+        let (at, change) = (self.affine.inverse_point(point), self.affine.inverse_direction(along));
+        self.is_disk
+            .select([Vector::Z, Vector::ZERO], [self.radial(at), self.radial(change)])
+            .map(|normal| self.affine.normal(normal))
+    }
+
     /// The surface at a point of the unit shape.
     #[inline(always)]
     pub fn surface(&self, p: Vector) -> Surface {

@@ -1,31 +1,28 @@
-//! The stages that `bdpt` and `vcm` share: a light path and a camera path for each sample, joined in
-//! every way.
+//! The stages that `bdpt`, `vcm` and the Metropolis integrators share: a light path and a camera path
+//! for each sample, joined in every way.
 
 use std::ops::Range;
 
+use super::contribution::{Contribution, Label};
 use super::join::Joiner;
-use super::lens::Lens;
+use super::lens::{Lens, Outlet};
 use super::merge::{Kernel, Merger};
 use super::mis::{Heuristic, LightDensities, Mis};
 use super::paths::{Slots, WAVE};
 use super::photon_map::PhotonMap;
 use super::rays::Shadows;
-use super::subpaths::Subpaths;
+use super::subpaths::{Lit, Subpaths};
 use super::vertices::Vertices;
 use super::wave::{Encounter, Event, Wave};
-use super::work::{self, Seat};
-use super::{Job, Paths, Scratch, Vertex};
-use crate::film::{Film, Splats};
+use super::{Arrival, Job, Paths, Scratch, Vertex, work};
+use crate::film::Film;
 use crate::geometry::NONE;
 use crate::material::Transport;
 use crate::math::Ray;
 use crate::simd::{Bundle, Float, Mask, Uint};
 
 /// Light vertices are kept until their wave's camera paths end, so waves are shorter than others.
-const LEN: usize = WAVE / 2;
-
-/// A label has a slot in these bits, and above them the plane of its strategy, or 0.
-const SLOT_BITS: u32 = WAVE.ilog2() + 1;
+pub(super) const LEN: usize = WAVE / 2;
 
 /// The photons of some iterations, and the radius of each.
 pub(super) struct Merging<'a> {
@@ -38,7 +35,7 @@ pub(super) struct Merging<'a> {
 pub(super) struct Bidirectional<'a> {
     pub heuristic: Heuristic,
     pub roulette_depth: u32,
-    /// Paths of up to so many segments also go to the planes of their strategies.
+    /// Paths of up to so many segments also go to the outlet, each strategy by itself.
     pub strategies: u32,
     pub merging: Option<&'a Merging<'a>>,
 }
@@ -49,25 +46,37 @@ pub(super) fn strategy_layers(longest: u32) -> Vec<String> {
     strategies.flat_map(|(s, t)| [format!("s{s}t{t}"), format!("s{s}t{t}-unweighted")]).collect()
 }
 
-impl Bidirectional<'_> {
-    /// The plane of the strategy with `s` vertices from the light, for paths of so many segments.
-    #[inline(always)]
-    fn plane(&self, s: Uint, length: Uint) -> Uint {
-        length.lt(self.strategies + 1).select(length * (length + 1) + (s << 1) - 1, Uint::ZERO)
-    }
+/// The plane of the strategy with `s` vertices from the light, for paths of so many segments.
+fn plane(s: u32, length: u32) -> u32 {
+    length * (length + 1) + 2 * s - 1
+}
 
+/// The one strategy of each slot, as a [`Label`] without the slot. With `None`, each has all.
+type Only = Option<Slots<u32>>;
+
+/// The slots whose one strategy passes a test of its s and t.
+#[inline(always)]
+fn wanted(only: &Only, slot: Uint, test: impl Fn(u32, u32) -> bool) -> Mask {
+    only.as_ref().map_or(Mask::ALL, |only| {
+        let passes = |label: Label| test(label.s(), label.length() + 1 - label.s());
+        Mask::from_fn(|lane| passes(Label(only[slot[lane]])))
+    })
+}
+
+impl Bidirectional<'_> {
     #[inline(always)]
     fn label(&self, slot: Uint, s: Uint, length: Uint) -> Uint {
-        self.plane(s, length) << SLOT_BITS | slot
+        length.lt(self.strategies + 1).select(Label::pack(slot, s, length), slot)
     }
 
     /// Returns the number of merges that were tried.
     pub fn run(&self, job: &Job, samples: Range<u32>, film: &mut Film) -> u64 {
         let (splats, scene, image) = (film.splats(), job.scene, job.scene.image());
-        let hire = || Worker::new(*self, job, &splats);
+        let hire = || Worker::new(*self, job, Outlet::Film(splats.queue()));
         let merges = work::share(work::strips(film, &samples, LEN), hire, |worker, mut strip| {
             for seats in work::waves(strip.pixels.iter().copied(), samples.clone(), LEN) {
-                worker.trace_from_lights(seats);
+                worker.wave.seat(seats);
+                worker.trace_from_lights();
                 worker.trace_from_camera();
                 worker.wave.finish(&mut strip);
             }
@@ -79,7 +88,10 @@ impl Bidirectional<'_> {
             work::share(pixels, hire, |worker, pixels| {
                 let pixels = pixels.map(|index| image.pixel(index as usize));
                 let outside = pixels.filter(|&pixel| scene.window.locate(pixel).is_none());
-                work::waves(outside, samples.clone(), LEN).for_each(|seats| worker.trace_from_lights(seats));
+                for seats in work::waves(outside, samples.clone(), LEN) {
+                    worker.wave.seat(seats);
+                    worker.trace_from_lights();
+                }
             });
         }
         merges.into_iter().sum()
@@ -90,15 +102,17 @@ impl Bidirectional<'_> {
 #[derive(Default)]
 struct Gains {
     shadows: Shadows<Bundle>,
-    /// The label, weight and unweighted light of what is due to the strategies' planes.
-    for_planes: Vec<(u32, f32, Bundle)>,
+    /// The label, weight and unweighted light of what is due to the outlet.
+    itemised: Vec<(u32, f32, Bundle)>,
 }
 
-struct Worker<'a> {
+/// One thread's stages. Its user seats the wave.
+pub(super) struct Worker<'a> {
     settings: Bidirectional<'a>,
-    wave: Wave<'a>,
-    subpaths: Subpaths,
-    lens: Lens<'a>,
+    pub wave: Wave<'a>,
+    pub subpaths: Subpaths,
+    pub lens: Lens<'a>,
+    only: Only,
     gains: Gains,
     /// Every vertex of the light paths, and the camera paths' latest. Their tags are their slots.
     from_lights: Vertices,
@@ -112,12 +126,13 @@ struct Worker<'a> {
 }
 
 impl<'a> Worker<'a> {
-    fn new(settings: Bidirectional<'a>, job: &Job<'a>, splats: &'a Splats) -> Self {
+    pub fn new(settings: Bidirectional<'a>, job: &Job<'a>, outlet: Outlet<'a>) -> Self {
         Self {
             settings,
             wave: Wave::new(job),
             subpaths: Subpaths::new(Some(settings.heuristic), settings.roulette_depth),
-            lens: Lens::new(splats),
+            lens: Lens::new(outlet),
+            only: None,
             gains: Gains::default(),
             from_lights: Vertices::new(Some(Transport::Importance)),
             from_camera: Vertices::new(Some(Transport::Radiance)),
@@ -129,10 +144,25 @@ impl<'a> Worker<'a> {
         }
     }
 
-    fn trace_from_lights(&mut self, seats: impl Iterator<Item = Seat>) {
-        let Self { settings, wave, subpaths, lens, from_lights, .. } = self;
+    /// Leaves each slot in turn one strategy: its s, and the length of its path.
+    pub fn restrict(&mut self, strategies: impl Iterator<Item = [u32; 2]>) {
+        for (only, [s, length]) in self.only.get_or_insert_default()[..].iter_mut().zip(strategies) {
+            *only = Label::pack(Uint::ZERO, s.into(), length.into())[0];
+        }
+    }
+
+    /// Ends each restricted subpath at the number of segments that its strategy has.
+    fn limit(&mut self, segments: impl Fn(Label) -> u32) {
+        if let Some(only) = &self.only {
+            let limits = &mut self.wave.paths.limits.get_or_insert_default()[..self.wave.len];
+            limits.iter_mut().zip(&only[..]).for_each(|(limit, &label)| *limit = segments(Label(label)));
+        }
+    }
+
+    pub fn trace_from_lights(&mut self) {
+        self.limit(|strategy| strategy.s().saturating_sub(1));
+        let Self { settings, wave, subpaths, lens, from_lights, only, .. } = self;
         let job = wave.job;
-        wave.seat(seats);
         if let Some(merging) = settings.merging {
             wave.share_wavelengths(|id| id.sample);
             for slot in 0..wave.len as u32 {
@@ -140,17 +170,24 @@ impl<'a> Worker<'a> {
                 subpaths.merging[slot] = merging_area(&job, self.radii[slot]);
             }
         }
-        let plane = |s: u32| Some(settings.plane(s.into(), s.into())[0]).filter(|&plane| plane > 0);
-        lens.connect_lights(wave, Some(Mis { heuristic: settings.heuristic, merging: Float::ZERO }));
+        let plane = |s: u32| (s <= settings.strategies).then(|| plane(s, s));
+        lens.connect_lights(
+            wave,
+            Some(Mis { heuristic: settings.heuristic, merging: Float::ZERO }),
+            |slot| wanted(only, slot, |s, t| (s, t) == (1, 1)),
+        );
         lens.settle(wave, plane(1));
 
         from_lights.clear();
         subpaths.leave_lights(wave);
         while subpaths.step_from_lights(wave, |lit, paths, scratch| {
-            lens.connect(&job, lit, paths, scratch);
+            let Arrival { slot, depth, .. } = *lit.vertex.arrival;
+            let vertex = &lit.vertex.only(wanted(only, slot, |s, t| s == depth + 1 && t == 1));
+            lens.connect(&job, &Lit { vertex, ..*lit }, paths, scratch);
             // Joining takes two more segments.
-            if lit.vertex.arrival.depth + 1 < job.max_depth {
-                from_lights.push(lit.vertex, Mask::ALL, paths, lit.rivals, lit.vertex.arrival.slot);
+            if depth + 1 < job.max_depth {
+                let is_kept = wanted(only, slot, |s, t| s == depth + 1 && t > 1);
+                from_lights.push(lit.vertex, is_kept, paths, lit.rivals, slot);
             }
         }) {
             lens.settle(wave, plane(wave.depth + 1));
@@ -163,11 +200,12 @@ impl<'a> Worker<'a> {
         }
     }
 
-    fn trace_from_camera(&mut self) {
+    pub fn trace_from_camera(&mut self) {
+        self.limit(|strategy| strategy.length() - strategy.s());
         self.subpaths.leave_camera(&mut self.wave);
         loop {
-            let Self { settings, wave, subpaths, gains, from_camera, .. } = self;
-            let mut walk = CameraSide { settings, job: wave.job, subpaths, gains, kept: from_camera };
+            let Self { settings, wave, subpaths, gains, from_camera, only, .. } = self;
+            let mut walk = CameraSide { settings, job: wave.job, only, subpaths, gains, kept: from_camera };
             walk.kept.clear();
             let goes_on = wave.step(|event, paths, scratch| match event {
                 Event::Light(light) => walk.collect(light, paths, scratch),
@@ -236,18 +274,26 @@ pub(super) fn merging_area(job: &Job, radius: f32) -> f32 {
 }
 
 fn settle(gains: &mut Gains, wave: &mut Wave, lens: &mut Lens) {
-    let Gains { shadows, for_planes } = gains;
-    let slot_of = |label: u32| label & ((1 << SLOT_BITS) - 1);
+    let Gains { shadows, itemised } = gains;
     shadows.settle(&mut wave.caster, |light| {
-        wave.paths.gain(slot_of(light.label), &light);
-        if light.label >> SLOT_BITS > 0 && !light.is_blocked {
-            for_planes.push((light.label, light.weight, *light.gain));
+        wave.paths.gain(Label(light.label).slot(), &light);
+        if Label(light.label).length() > 0 && !light.is_blocked {
+            itemised.push((light.label, light.weight, *light.gain));
         }
     });
-    for (label, weight, light) in for_planes.drain(..) {
-        let ((seat, filter), xyz) = (wave.seat_of(slot_of(label)), wave.sense(slot_of(label), light));
-        for (plane, weight) in (label >> SLOT_BITS..).zip([weight, 1.0]) {
-            lens.queue.add(plane, seat.pixel, xyz.map(|value| value * weight * filter));
+    for (label, weight, light) in
+        itemised.drain(..).map(|(label, weight, light)| (Label(label), weight, light))
+    {
+        match &mut lens.outlet {
+            Outlet::Film(queue) => {
+                let ((seat, filter), xyz) = (wave.seat_of(label.slot()), wave.sense(label.slot(), light));
+                for (plane, weight) in (plane(label.s(), label.length())..).zip([weight, 1.0]) {
+                    queue.add(plane, seat.pixel, xyz.map(|value| value * weight * filter));
+                }
+            }
+            Outlet::List(_, list) => {
+                list.push(Contribution { label, splat: wave.splat(label.slot(), light * weight) })
+            }
         }
     }
 }
@@ -256,6 +302,7 @@ fn settle(gains: &mut Gains, wave: &mut Wave, lens: &mut Lens) {
 struct CameraSide<'a> {
     settings: &'a Bidirectional<'a>,
     job: Job<'a>,
+    only: &'a Only,
     subpaths: &'a mut Subpaths,
     gains: &'a mut Gains,
     kept: &'a mut Vertices,
@@ -273,13 +320,14 @@ impl CameraSide<'_> {
             .subpaths
             .weighting(arrival.slot)
             .weight_of_hit(self.subpaths.rivals(arrival.slot), &densities);
+        let weight = wanted(self.only, arrival.slot, |s, t| s == 0 && t == arrival.depth + 1).keep(weight);
         paths.add(arrival, &scratch.radiance, weight);
         if arrival.depth <= self.settings.strategies {
             let label = self.settings.label(arrival.slot, Uint::ZERO, arrival.depth.into());
             let due = |lane: usize| {
                 (label[lane], weight[lane], paths.beta[arrival.slot[lane]] * scratch.radiance[lane])
             };
-            self.gains.for_planes.extend(arrival.active.true_lanes().map(due));
+            self.gains.itemised.extend(arrival.active.true_lanes().map(due));
         }
     }
 
@@ -293,10 +341,17 @@ impl CameraSide<'_> {
         let (job, slot, rivals) = (&self.job, vertex.arrival.slot, self.subpaths.arrive(vertex));
         vertex.shade(|bsdf| {
             if !vertex.traits.is_specular {
-                self.kept.push(vertex, Mask::ALL, paths, rivals, slot);
+                let last = vertex.arrival.depth + 1;
+                self.kept.push(
+                    vertex,
+                    wanted(self.only, slot, |s, t| s > 1 && t == last),
+                    paths,
+                    rivals,
+                    slot,
+                );
                 let light = vertex.draw_light(job, radiance);
-                if let Some(lobe) = vertex.evaluate(bsdf, light.density.gt(0.0), light.direction, scattering)
-                {
+                let is_lit = wanted(self.only, slot, |s, t| s == 1 && t == last) & light.density.gt(0.0);
+                if let Some(lobe) = vertex.evaluate(bsdf, is_lit, light.direction, scattering) {
                     let towards = Ray::new(vertex.anchor.point, light.direction);
                     let emission = job.lighting.emission_density(light.emitter, &towards, &light.anchor);
                     let densities =

@@ -41,6 +41,17 @@ pub(super) fn respond(
     }
 }
 
+/// Follows a seated wave from the camera until its paths end.
+#[inline(always)]
+pub(super) fn follow(walk: &impl CameraWalk, wave: &mut Wave) {
+    let job = &{ wave.job };
+    wave.leave_camera(|_, _| {});
+    while wave.step(
+        #[inline(always)]
+        |event, paths, scratch| respond(walk, job, event, paths, scratch),
+    ) {}
+}
+
 impl<W: CameraWalk> Integrator for W {
     fn check(&self, scene: &Scene) -> Result<(), String> {
         CameraWalk::check(self, scene)
@@ -53,11 +64,7 @@ impl<W: CameraWalk> Integrator for W {
             |wave, mut strip| {
                 for seats in work::waves(strip.pixels.iter().copied(), samples.clone(), WAVE) {
                     wave.seat(seats);
-                    wave.leave_camera(|_, _| {});
-                    while wave.step(
-                        #[inline(always)]
-                        |event, paths, scratch| respond(self, job, event, paths, scratch),
-                    ) {}
+                    follow(self, wave);
                     wave.finish(&mut strip);
                 }
             },

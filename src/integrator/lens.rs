@@ -1,45 +1,82 @@
 //! Connecting light paths to the camera.
 
+use super::contribution::{Contribution, Label, Splat};
 use super::mis::Mis;
 use super::rays::Shadows;
 use super::subpaths::Lit;
 use super::wave::{Seated, Wave};
 use super::{Job, Paths, Scratch};
 use crate::camera::Connection;
-use crate::film::{SplatQueue, Splats};
+use crate::film::{Canvas, SplatQueue};
 use crate::geometry::Anchor;
 use crate::sampler::Group;
 use crate::scene::Scene;
 use crate::simd::{Float, Mask, Uint};
 
-/// One thread's light on its way to the film.
-pub(super) struct Lens<'a> {
-    shadows: Shadows<[f32; 3]>,
-    pub queue: SplatQueue<'a>,
+/// Where light goes that is not summed along a camera path.
+pub(super) enum Outlet<'a> {
+    Film(SplatQueue<'a>),
+    List(Canvas, Vec<Contribution>),
 }
 
-/// A pixel that a connection reaches, where one in the window does, and the filter's weight.
+/// One thread's light on its way to the film.
+pub(super) struct Lens<'a> {
+    /// Labelled with their pixels or, for a list, with a [`Label`].
+    shadows: Shadows<Splat>,
+    pub outlet: Outlet<'a>,
+}
+
+/// One of the window's pixels whose filter covers a position, where there is one, and the filter's weight.
 #[inline(always)]
-fn land(scene: &Scene, connection: &Connection, u: [Float; 2]) -> (Mask, Uint, Float) {
+pub(super) fn land(scene: &Scene, position: [Float; 2], u: [Float; 2]) -> (Mask, Uint, Float) {
     let along = |axis: usize| {
-        let (pixel, weight) =
-            scene.filter.spread(connection.film[axis] * scene.resolution[axis] as f32, u[axis]);
+        let (pixel, weight) = scene.filter.spread(position[axis], u[axis]);
         let (start, len) = (scene.window.corner[axis], scene.window.size[axis]);
         (pixel.ge(start as f32) & pixel.lt((start + len) as f32), pixel.to_uint(), weight)
     };
     let (x, y) = (along(0), along(1));
-    (connection.density.gt(0.0) & x.0 & y.0, y.1 << 16 | x.1, x.2 * y.2)
+    (x.0 & y.0, y.1 << 16 | x.1, x.2 * y.2)
+}
+
+/// Where connections reach the outlet.
+struct Landing {
+    lands: Mask,
+    film: [Float; 2],
+    label: Uint,
+    weight: Float,
+}
+
+impl Landing {
+    #[inline(always)]
+    fn splat(&self, lane: usize, xyz: [f32; 3]) -> Splat {
+        Splat { film: [self.film[0][lane], self.film[1][lane]], xyz }
+    }
 }
 
 /// Where the camera's ray begins.
 #[inline(always)]
-fn eye(connection: &Connection) -> Anchor {
+pub(super) fn eye(connection: &Connection) -> Anchor {
     Anchor::in_space(connection.ray.at(connection.ray.t_min))
 }
 
 impl<'a> Lens<'a> {
-    pub fn new(splats: &'a Splats) -> Self {
-        Self { shadows: Shadows::default(), queue: splats.queue() }
+    pub fn new(outlet: Outlet<'a>) -> Self {
+        Self { shadows: Shadows::default(), outlet }
+    }
+
+    /// For paths with `s` vertices from the light.
+    #[inline(always)]
+    fn land(&self, scene: &Scene, connection: &Connection, u: [Float; 2], (slot, s): (Uint, u32)) -> Landing {
+        let film = scene.to_pixels(connection.film);
+        let (lands, label, weight) = match &self.outlet {
+            Outlet::Film(_) => land(scene, film, u),
+            Outlet::List(canvas, _) => (
+                canvas.contains(film),
+                Label::pack(slot, s.into(), s.into()),
+                Float::splat(scene.image().area() as f32),
+            ),
+        };
+        Landing { lands: lands & connection.density.gt(0.0), film, label, weight }
     }
 
     /// Connects vertices of light paths.
@@ -48,23 +85,31 @@ impl<'a> Lens<'a> {
         let (scene, vertex, arrival) = (job.scene, lit.vertex, lit.vertex.arrival);
         let [u, v, s, t] = job.sampler.draw(arrival.id, Group::light(arrival.depth));
         let connection = scene.camera.connect(vertex.anchor.point, [u, v]);
-        let ((lands, pixel, filter), direction) =
-            (land(scene, &connection, [s, t]), -connection.ray.direction);
-        let Some(lobe) = vertex.evaluate(lit.bsdf, lands, direction, scattering) else { return };
+        let (landing, direction) = (
+            self.land(scene, &connection, [s, t], (arrival.slot, arrival.depth + 1)),
+            -connection.ray.direction,
+        );
+        let Some(lobe) = vertex.evaluate(lit.bsdf, landing.lands, direction, scattering) else { return };
         let density = connection.density / connection.ray.t_max.squared();
         let weight =
             lit.mis.map_or(Float::ONE, |mis| mis.weight_of_splat(lit.rivals, &(&lobe).into(), density));
-        let factor = density * filter * vertex.adjoint(direction);
-        self.shadows.push(lobe.scatters, &vertex.anchor.segment(&eye(&connection)), pixel, weight, |lane| {
-            let radiance = paths.beta[arrival.slot[lane]] * scattering.value[lane] * factor[lane];
-            scene.sense(radiance, &arrival.wavelengths, lane)
-        });
+        let factor = density * landing.weight * vertex.adjoint(direction);
+        self.shadows.push(
+            lobe.scatters,
+            &vertex.anchor.segment(&eye(&connection)),
+            landing.label,
+            weight,
+            |lane| {
+                let radiance = paths.beta[arrival.slot[lane]] * scattering.value[lane] * factor[lane];
+                landing.splat(lane, scene.sense(radiance, &arrival.wavelengths, lane))
+            },
+        );
     }
 
-    /// Connects a point of a light for each of a wave's paths. It is drawn as if to light the lens.
-    pub fn connect_lights(&mut self, wave: &mut Wave, mis: Option<Mis>) {
+    /// Connects a point of a light for the `wanted` slots of a wave. It is drawn as if to light the lens.
+    pub fn connect_lights(&mut self, wave: &mut Wave, mis: Option<Mis>, wanted: impl Fn(Uint) -> Mask) {
         let (Job { scene, sampler, lighting, .. }, in_use) = (wave.job, wave.job.scene.wavelengths.in_use());
-        wave.for_each(|wave, Seated { active, origin, wavelengths, .. }| {
+        wave.for_each(|wave, Seated { active, slot, origin, wavelengths }| {
             let (id, radiance) = (origin.id.aside(), &mut wave.scratch.radiance);
             let ([u, v, choice, _], [lens_u, lens_v, s, t]) =
                 (sampler.draw(id, Group::ORIGIN), sampler.draw(id, Group::LENS));
@@ -79,30 +124,42 @@ impl<'a> Lens<'a> {
             let (near, far) =
                 (camera.connect(light.anchor.point, lens), camera.connect_distant(light.direction, lens));
             let connection = light.is_distant.select(far, near);
-            let (lands, pixel, filter) = land(scene, &connection, [s, t]);
+            let landing = self.land(scene, &connection, [s, t], (slot, 1));
             let ray = light.is_distant.select(far.ray, eye(&near).segment(&light.anchor));
             let weight =
                 mis.map_or(Float::ONE, |mis| mis.weight_of_light_in_view(connection.density, light.density));
-            let factor = connection.density * filter / light.density;
+            let factor = connection.density * landing.weight / light.density;
             self.shadows.push(
-                active & lands & !light.is_delta & light.density.gt(0.0),
+                active & wanted(slot) & landing.lands & !light.is_delta & light.density.gt(0.0),
                 &ray,
-                pixel,
+                landing.label,
                 weight,
-                |lane| scene.sense(radiance[lane] * in_use * factor[lane], &wavelengths, lane),
+                |lane| {
+                    landing
+                        .splat(lane, scene.sense(radiance[lane] * in_use * factor[lane], &wavelengths, lane))
+                },
             );
         });
     }
 
-    /// Splats the connections that are clear. They also go to a plane, and unweighted to the next.
+    /// Passes on the connections that are clear. On a film they also go to a plane, and unweighted to the next.
     pub fn settle(&mut self, wave: &mut Wave, plane: Option<u32>) {
-        self.shadows.settle(&mut wave.caster, |splat| {
-            if !splat.is_blocked {
-                let weighted = splat.gain.map(|value| value * splat.weight);
-                self.queue.add(0, splat.label, weighted);
-                if let Some(plane) = plane {
-                    self.queue.add(plane, splat.label, weighted);
-                    self.queue.add(plane + 1, splat.label, *splat.gain);
+        self.shadows.settle(&mut wave.caster, |light| {
+            let xyz = light.gain.xyz.map(|value| value * light.weight);
+            match &mut self.outlet {
+                _ if light.is_blocked => {}
+                Outlet::Film(queue) => {
+                    queue.add(0, light.label, xyz);
+                    if let Some(plane) = plane {
+                        queue.add(plane, light.label, xyz);
+                        queue.add(plane + 1, light.label, light.gain.xyz);
+                    }
+                }
+                Outlet::List(_, list) => {
+                    list.push(Contribution {
+                        label: Label(light.label),
+                        splat: Splat { xyz, ..*light.gain },
+                    });
                 }
             }
         });

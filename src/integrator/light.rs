@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::Deserialize;
 
 use super::camera_walk::CameraWalk;
-use super::lens::Lens;
+use super::lens::{Lens, Outlet};
 use super::paths::WAVE;
 use super::subpaths::Subpaths;
 use super::wave::Wave;
@@ -32,7 +32,7 @@ impl Default for LightTracer {
 }
 
 /// Path tracing of the paths whose first turn from the camera is specular.
-struct SeenSpecularly(Path);
+pub(super) struct SeenSpecularly(pub Path);
 
 impl CameraWalk for SeenSpecularly {
     #[inline(always)]
@@ -52,6 +52,17 @@ impl CameraWalk for SeenSpecularly {
     }
 }
 
+/// Follows a seated wave from the lights, and connects every vertex to the lens.
+pub(super) fn trace(wave: &mut Wave, subpaths: &mut Subpaths, lens: &mut Lens) {
+    let job = &{ wave.job };
+    lens.connect_lights(wave, None, |_| Mask::ALL);
+    subpaths.leave_lights(wave);
+    while subpaths.step_from_lights(wave, |lit, paths, scratch| lens.connect(job, lit, paths, scratch)) {
+        lens.settle(wave, None);
+    }
+    lens.settle(wave, None);
+}
+
 impl Integrator for LightTracer {
     fn outline(&self) -> Outline {
         Outline { has_light_paths: true, finds_delta_caustics: true, splats: true, ..Outline::default() }
@@ -59,19 +70,18 @@ impl Integrator for LightTracer {
 
     fn run_pass(&mut self, job: &Job, samples: Range<u32>, film: &mut Film) -> Counters {
         let (splats, image) = (film.splats(), job.scene.image());
-        let hire = || (Wave::new(job), Subpaths::new(None, self.roulette_depth), Lens::new(&splats));
+        let hire = || {
+            (
+                Wave::new(job),
+                Subpaths::new(None, self.roulette_depth),
+                Lens::new(Outlet::Film(splats.queue())),
+            )
+        };
         let pixels = work::runs(0..image.area() as u32, work::pixels_per_wave(WAVE, &samples));
         work::share(pixels, hire, |(wave, subpaths, lens), pixels| {
             for seats in work::waves(pixels.map(|index| image.pixel(index as usize)), samples.clone(), WAVE) {
                 wave.seat(seats);
-                lens.connect_lights(wave, None);
-                subpaths.leave_lights(wave);
-                while subpaths
-                    .step_from_lights(wave, |lit, paths, scratch| lens.connect(job, lit, paths, scratch))
-                {
-                    lens.settle(wave, None);
-                }
-                lens.settle(wave, None);
+                trace(wave, subpaths, lens);
             }
         });
         if self.complete && job.scene.has_material(|traits| traits.can_be_specular()) {

@@ -5,6 +5,7 @@
 
 // Stages.
 mod camera_walk;
+mod contribution;
 mod grouping;
 mod join;
 mod lens;
@@ -27,6 +28,7 @@ mod work;
 mod bdpt;
 mod bidirectional;
 mod light;
+pub mod metropolis;
 mod naive;
 mod path;
 mod photon;
@@ -56,7 +58,7 @@ pub use vertex::{Arrival, Vertex};
 pub use vpl::Vpl;
 pub use wave::Scratch;
 
-use crate::film::Film;
+use crate::film::{Film, Picture};
 use crate::light::Lighting;
 use crate::sampler::{SamplePlan, Sampler};
 use crate::scene::{Scene, View};
@@ -124,6 +126,24 @@ impl Counters {
     }
 }
 
+/// What a render made.
+#[derive(Clone, Debug)]
+pub struct Developed {
+    pub picture: Picture,
+    /// As [`Outline::layers`] names them.
+    pub layers: Vec<Picture>,
+    /// Only Metropolis integrators have them.
+    pub chains: Option<metropolis::Diagnostics>,
+}
+
+impl Developed {
+    /// The means of a film and of so many layers, after so many samples of each pixel.
+    pub fn new(film: &Film, layers: usize, samples: u32) -> Self {
+        let layers = (1..=layers as u32).map(|plane| film.develop_layer(plane, samples)).collect();
+        Self { picture: film.develop(samples), layers, chains: None }
+    }
+}
+
 /// An algorithm that estimates the image. The same passes must give the same bits on any number of threads.
 pub trait Integrator: Send + Sync {
     /// Gives the reason if it would render this scene wrongly.
@@ -143,6 +163,11 @@ pub trait Integrator: Send + Sync {
 
     /// Adds these samples of every pixel to the film, using the current thread pool.
     fn run_pass(&mut self, job: &Job, samples: Range<u32>, film: &mut Film) -> Counters;
+
+    /// Makes the images, once the last pass has ended.
+    fn develop(&mut self, _job: &Job, film: &Film, samples: u32) -> Developed {
+        Developed::new(film, self.outline().layers.len(), samples)
+    }
 
     /// What it has learnt from its passes so far, for a checkpoint.
     fn save(&self) -> Vec<u8> {

@@ -73,6 +73,8 @@ pub struct Paths {
     pub(super) hero_odds: Slots<Bundle>,
     /// Those odds before any turn. `None` if nothing in the scene changes them.
     pub(super) even_odds: Option<Bundle>,
+    /// The most segments of each path, where they differ.
+    pub(super) limits: Option<Slots<u32>>,
     pub(super) next: Segments,
     /// Labelled with their slots.
     shadows: Shadows<Bundle>,
@@ -85,9 +87,18 @@ impl Paths {
             radiance: Slots::default(),
             hero_odds: Slots::default(),
             even_odds: scene.disperses().then(|| scene.wavelengths.even_odds()),
+            limits: None,
             next: Segments::default(),
             shadows: Shadows::default(),
         }
+    }
+
+    /// Where paths of so many segments may have another.
+    #[inline(always)]
+    fn may_go_on(&self, slot: Uint, depth: u32) -> Mask {
+        self.limits
+            .as_ref()
+            .map_or(Mask::ALL, |limits| Uint::splat(depth).lt(Uint::gather(&limits[..], slot)))
     }
 
     #[inline(always)]
@@ -99,6 +110,7 @@ impl Paths {
         beta: impl Fn(usize) -> Bundle,
         scale: Float,
     ) {
+        let active = active & self.may_go_on(slot, 0);
         self.next.rays.push(active, ray);
         self.next.state.push(active, [Float::from_bits(slot), Float::ZERO, scale]);
         for (lane, &slot) in slot.lanes().iter().enumerate() {
@@ -194,6 +206,7 @@ impl Paths {
             Transport::Importance => (scale, vertex.adjoint(direction) / density),
         };
         let mut goes_on = vertex.active & vertex.admits(direction) & density.gt(f32::MIN_POSITIVE);
+        goes_on &= self.may_go_on(slot, depth);
         for lane in 0..LANES {
             self.beta[slot[lane]] = self.beta[slot[lane]] * (value[lane] * inverse[lane]);
         }
@@ -206,9 +219,7 @@ impl Paths {
             let boost = 1.0 / survival;
             (0..LANES).for_each(|lane| self.beta[slot[lane]] = self.beta[slot[lane]] * boost[lane]);
         }
-        // Rounding would otherwise build up in the direction's length over a long path.
-        let direction = direction * direction.length_squared().mul_add(-0.5, 1.5);
-        self.next.rays.push(goes_on, &vertex.anchor.ray(direction));
+        self.next.rays.push(goes_on, &vertex.ray(direction));
         self.next
             .state
             .push(goes_on, [Float::from_bits(slot), (!scattered.is_specular).keep(density), scale]);

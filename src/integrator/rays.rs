@@ -4,8 +4,10 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::{Counters, Job};
 use crate::accel::{Hits, RayBatch, Tracer};
+use crate::geometry::NONE;
 use crate::math::Ray;
-use crate::simd::{Columns, Float, Mask, Uint};
+use crate::scene::Scene;
+use crate::simd::{Columns, Float, LANES, Mask, Uint};
 
 /// The rays that all threads have traced.
 #[derive(Debug, Default)]
@@ -39,6 +41,37 @@ impl<'a> Caster<'a> {
     pub fn closest(&mut self, rays: &RayBatch, hits: &mut Hits) {
         self.counts.closest.fetch_add(rays.len() as u64, Relaxed);
         self.tracer.closest(rays, hits);
+    }
+
+    /// Lets the rays of a point light through the surfaces that it lies on, as its shadow rays are let.
+    /// `emitters` gives those that a vector of the rays has left.
+    pub(super) fn pass_mountings(
+        &mut self,
+        scene: &Scene,
+        (rays, hits): (&mut RayBatch, &mut Hits),
+        emitters: impl Fn(usize) -> Uint,
+    ) {
+        const SURFACES_AT_A_CORNER: usize = 3;
+        for _ in (0..SURFACES_AT_A_CORNER).take_while(|_| scene.lights.has_points()) {
+            let (mut onward, mut has_touched) = (RayBatch::default(), false);
+            for first in (0..rays.len()).step_by(LANES) {
+                let (ray, hit) = (rays.load(first), hits.gather(Uint::lane_index() + first as u32));
+                let active = Mask::first(rays.len() - first);
+                let mut touches =
+                    active & scene.lights.is_point(emitters(first)) & !hit.primitive.equals(NONE);
+                if touches.any() {
+                    let anchor = scene.bvh.geometry().surface(&ray, &hit, touches).anchor;
+                    touches &= (hit.t * ray.direction.dot(anchor.normal).abs()).le(anchor.offset);
+                }
+                has_touched |= touches.any();
+                onward.push(active, &Ray { t_min: touches.select(hit.t * 1.001, ray.t_min), ..ray });
+            }
+            if !has_touched {
+                return;
+            }
+            *rays = onward;
+            self.closest(rays, hits);
+        }
     }
 
     /// Whether each ray hits anything.

@@ -2,7 +2,7 @@
 
 use crate::geometry::{Anchor, Surface};
 use crate::material::{Bsdf, Material, Scattering, Shading, Traits, Transport};
-use crate::math::{Frame, Vector};
+use crate::math::{Frame, Ray, Vector};
 use crate::scene::Scene;
 use crate::simd::{Float, Mask};
 use crate::spectrum::Wavelengths;
@@ -88,6 +88,13 @@ impl<'a> Site<'a> {
         let cos = direction.dot(self.frame.normal);
         let agrees = (cos * direction.dot(self.anchor.normal)).flip_sign(self.wo.z * self.cos).gt(0.0);
         if self.leaves_by_front { agrees & cos.gt(0.0) } else { agrees }
+    }
+
+    /// The ray that leaves in a world direction of nearly unit length.
+    #[inline(always)]
+    pub(super) fn ray(&self, direction: Vector) -> Ray {
+        // Rounding would otherwise build up in the direction's length over a long path.
+        self.anchor.ray(direction * direction.length_squared().mul_add(-0.5, 1.5))
     }
 
     /// The factor by which a shading normal changes scattering into a direction, for a light path

@@ -93,8 +93,7 @@ impl Subpaths {
         let scattered = vertex.bounce(job, bsdf, (paths, scattering), self.roulette_depth, specular_only);
         if let Some(mis) = self.mis(vertex.arrival.slot) {
             let [density, reverse_density] = vertex.densities(scattering);
-            // A specular turn keeps η² cos θ dω, which gives the ratio of its two densities.
-            let ratio = (scattered.wi.z / vertex.wo.z).abs() * scattered.eta.squared();
+            let ratio = scattered.compression(vertex.wo);
             let turn = Turn {
                 density: scattered.is_specular.select(density * ratio, density),
                 reverse_density,

@@ -1,12 +1,13 @@
 //! The stages of paths, from the camera or from the lights: seat a wave of them; trace, group and shade
 //! until all have ended; sum them into the film.
 
+use super::contribution::Splat;
 use super::grouping::Grouping;
 use super::paths::{Segments, Slots, WAVE};
 use super::work::Seat;
 use super::{Arrival, Caster, Job, Paths, Vertex};
 use crate::accel::{Hits, RayBatch};
-use crate::film::Strip;
+use crate::film::{Canvas, Strip};
 use crate::geometry::{Anchor, NONE};
 use crate::light::Emission;
 use crate::material::{Scattering, Transport};
@@ -46,9 +47,9 @@ pub(super) struct Origin {
     /// The key of the wavelengths.
     key: Uint,
     place: Uint,
-    /// The numbers for the point in the pixel.
+    /// The numbers for the point in the pixel, and once it has left the camera that point.
     jitter: [Float; 2],
-    /// The filter's.
+    /// The filter's, or the canvas's area.
     weight: Float,
 }
 
@@ -84,6 +85,8 @@ pub(super) struct Wave<'a> {
     /// The number of paths, and of the segments that they have had so far.
     pub len: usize,
     pub depth: u32,
+    /// With one, camera paths start anywhere on it, whatever their pixels.
+    pub canvas: Option<Canvas>,
     transport: Transport,
     origins: Slots<[f32; 8]>,
     class_shift: Uint,
@@ -103,6 +106,7 @@ impl<'a> Wave<'a> {
             scratch: Box::default(),
             len: 0,
             depth: 0,
+            canvas: None,
             transport: Transport::Radiance,
             origins: Slots::default(),
             class_shift: Hasher::new(job.plan.seed, 4).pair(Uint::ZERO, Uint::ZERO),
@@ -168,15 +172,19 @@ impl<'a> Wave<'a> {
         (self.transport, self.depth) = (Transport::Radiance, 0);
         self.update(|wave, Seated { active, slot, origin, .. }| {
             let Origin { id, jitter: [u, v], .. } = origin;
-            let ((dx, weight_x), (dy, weight_y)) = (scene.filter.sample(u), scene.filter.sample(v));
-            let x = ((id.pixel & 0xffff).to_float() + 0.5 + dx) / scene.resolution[0] as f32;
-            let y = ((id.pixel >> 16).to_float() + 0.5 + dy) / scene.resolution[1] as f32;
+            let (film, weight) = if let Some(canvas) = &wave.canvas {
+                (canvas.at([u, v]), canvas.area().into())
+            } else {
+                let ((dx, weight_x), (dy, weight_y)) = (scene.filter.sample(u), scene.filter.sample(v));
+                let (column, row) = ((id.pixel & 0xffff).to_float(), (id.pixel >> 16).to_float());
+                ([column + 0.5 + dx, row + 0.5 + dy], weight_x * weight_y)
+            };
             let [lens_u, lens_v, ..] =
                 if scene.camera.has_aperture() { sampler.draw(id, Group::LENS) } else { Default::default() };
-            let ray = scene.camera.ray([x, y], [lens_u, lens_v]);
+            let ray = scene.camera_ray(film, [lens_u, lens_v]);
             wave.paths.start(active, slot, &ray, |_| in_use, Float::ONE);
             note(slot, &ray);
-            Origin { weight: weight_x * weight_y, ..origin }
+            Origin { jitter: film, weight, ..origin }
         });
     }
 
@@ -223,44 +231,18 @@ impl<'a> Wave<'a> {
             return false;
         }
         self.depth += 1;
-        self.caster.closest(&self.current.rays, &mut self.hits);
+        let Self { current: Segments { rays, state }, hits, emitters, caster, .. } = self;
+        caster.closest(rays, hits);
         if self.depth == 1 && self.transport == Transport::Importance {
-            self.pass_mountings();
+            caster.pass_mountings(self.job.scene, (rays, hits), |first| {
+                Uint::gather(&emitters[..], state.load(first)[0].to_bits())
+            });
         }
         let (scene, miss) = (self.job.scene, self.job.scene.appearances.len() as u32);
         self.grouping.sort(&self.hits.primitive, miss, |primitive, active| {
             scene.appearance_of(primitive, active & !primitive.equals(NONE))
         });
         true
-    }
-
-    /// Lets the rays of a point light through the surfaces that it lies on, as its shadow rays are let.
-    fn pass_mountings(&mut self) {
-        const SURFACES_AT_A_CORNER: usize = 3;
-        let (scene, Self { current: Segments { rays, state }, hits, emitters, caster, .. }) =
-            (self.job.scene, self);
-        for _ in (0..SURFACES_AT_A_CORNER).take_while(|_| scene.lights.has_points()) {
-            let (mut onward, mut has_touched) = (RayBatch::default(), false);
-            for first in (0..rays.len()).step_by(LANES) {
-                let (ray, hit) = (rays.load(first), hits.gather(Uint::lane_index() + first as u32));
-                let (active, emitter) = (
-                    Mask::first(rays.len() - first),
-                    Uint::gather(&emitters[..], state.load(first)[0].to_bits()),
-                );
-                let mut touches = active & scene.lights.is_point(emitter) & !hit.primitive.equals(NONE);
-                if touches.any() {
-                    let anchor = scene.bvh.geometry().surface(&ray, &hit, touches).anchor;
-                    touches &= (hit.t * ray.direction.dot(anchor.normal).abs()).le(anchor.offset);
-                }
-                has_touched |= touches.any();
-                onward.push(active, &Ray { t_min: touches.select(hit.t * 1.001, ray.t_min), ..ray });
-            }
-            if !has_touched {
-                return;
-            }
-            *rays = onward;
-            caster.closest(rays, hits);
-        }
     }
 
     #[inline(never)]
@@ -342,6 +324,13 @@ impl<'a> Wave<'a> {
     pub fn sense(&self, slot: u32, radiance: Bundle) -> [f32; 3] {
         let scene = self.job.scene;
         scene.sense(radiance, &scene.wavelengths.of(self.origins[slot][2].to_bits().into()), 0)
+    }
+
+    /// Light that a camera path has gathered, at its position on the film.
+    #[inline(always)]
+    pub fn splat(&self, slot: u32, radiance: Bundle) -> Splat {
+        let [_, _, _, _, x, y, weight, _] = self.origins[slot];
+        Splat { film: [x, y], xyz: self.sense(slot, radiance * weight) }
     }
 
     /// Sums the paths into their pixels, in the order of their samples.

@@ -88,7 +88,7 @@ impl<'a> Lighting<'a> {
 
     /// Gives the radiance that a ray with a unit direction finds on an emitter at `hit`, and returns
     /// the density with which [`Self::sample`] draws that point from the ray's origin. For a light that
-    /// cannot be hit, the radiance is zero, and the density is the probability of choosing it.
+    /// cannot be hit, both are those of its [`Illumination`].
     pub fn hit(
         &self,
         emitter: Uint,

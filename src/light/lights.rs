@@ -13,7 +13,7 @@ use super::openings::Enclosure;
 use super::point::PointLights;
 use super::{Emitters, EnvironmentMap, Extent, Portal, Spot};
 use crate::geometry::{FIRST_QUADRIC, Geometry, triangle};
-use crate::math::Distribution;
+use crate::math::{Distribution, Ray, Vector};
 use crate::simd::{Float, Mask, Uint};
 use crate::spectrum::Table;
 
@@ -194,6 +194,17 @@ impl Lights {
     /// Whether some light lies beyond the scene.
     pub fn has_distant(&self) -> bool {
         self.sets.iter().any(|set| set.reach.is_distant())
+    }
+
+    /// Where an emitter lies beyond the scene.
+    pub fn is_distant(&self, emitter: Uint) -> Mask {
+        let sets = self.sets.iter().filter(|set| set.reach.is_distant());
+        sets.fold(Mask::NONE, |any, set| any | emitter.equals(set.emitters.start))
+    }
+
+    /// The ray of distant light that travels in a unit direction, and will pass a point.
+    pub fn distant_ray(&self, point: Vector, direction: Vector) -> Ray {
+        Ray::new(self.enclosure.start(point, direction), direction)
     }
 
     fn points(&self) -> Option<&Range<u32>> {

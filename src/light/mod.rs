@@ -113,8 +113,9 @@ trait Emitters: Send + Sync {
 
     /// Gives the radiance that a ray finds on the emitter at `hit`, and returns the density with which
     /// [`Self::sample`] draws that point from the ray's origin. The ray's direction is a unit vector.
-    /// An emitter that cannot be hit gives no radiance, and is always drawn.
-    fn hit(&self, _chosen: Chosen, _ray: &Ray, _hit: &Anchor) -> Float {
+    /// An emitter that cannot be hit gives what [`Self::sample`] does, and is always drawn.
+    fn hit(&self, chosen: Chosen, ray: &Ray, _hit: &Anchor) -> Float {
+        self.sample(chosen, ray.origin, Square::default());
         Float::ONE
     }
 

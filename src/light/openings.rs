@@ -60,7 +60,7 @@ impl Enclosure {
     }
 
     /// Where light that will pass a point starts: outside the box, and for precision not far outside.
-    fn start(&self, point: Vector, direction: Vector) -> Vector {
+    pub fn start(&self, point: Vector, direction: Vector) -> Vector {
         let [min, max] =
             [self.bounds.min, self.bounds.max].map(|corner| point - Vector::splat(corner.into()));
         let behind =

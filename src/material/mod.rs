@@ -76,6 +76,9 @@ pub trait Bsdf {
 
     /// Draws a direction, with `lobe` choosing among the ways to scatter, and describes the scattering
     /// into it. A failed draw has density zero.
+    ///
+    /// A specular reflection must take the least values of `lobe`, and a specular refraction the greatest:
+    /// that is how `mlt` asks for one again.
     fn sample(&self, wo: Vector, u: Square, lobe: Float, scattering: &mut Scattering) -> Scattered;
 }
 
@@ -108,6 +111,13 @@ pub struct Scattered {
 }
 
 impl Scattered {
+    /// For a specular turn, the solid angle of a beam around `wo` over that of its image around `wi`.
+    /// The turn keeps η² cos θ dω.
+    #[inline(always)]
+    pub fn compression(&self, wo: Vector) -> Float {
+        (self.wi.z / wo.z).abs() * self.eta.squared()
+    }
+
     /// A reflection that is not specular.
     #[inline(always)]
     pub fn spread(wi: Vector) -> Self {

@@ -16,7 +16,8 @@ use crate::build::Setup;
 use crate::config::scene::MAX_SPP;
 use crate::config::{Error, Result};
 use crate::film::{Film, Picture, Splats};
-use crate::integrator::{Counters, Job, RayCounts};
+use crate::integrator::metropolis::Diagnostics;
+use crate::integrator::{Counters, Developed, Job, RayCounts};
 use crate::sampler::SamplePlan;
 
 /// About so many paths make a pass: enough to keep all threads busy, and few enough to stop on time.
@@ -75,6 +76,8 @@ pub struct Rendered {
     pub picture: Picture,
     /// The integrator's own images, with their names.
     pub layers: Vec<(String, Picture)>,
+    /// How the Markov chains of a Metropolis integrator fared.
+    pub chains: Option<Diagnostics>,
     pub progress: Progress,
     pub plan: SamplePlan,
 }
@@ -183,15 +186,10 @@ impl<'a> Render<'a> {
                 });
             }
         }
-        let picture = film.develop(progress.spp);
-        let layers = outline
-            .layers
-            .into_iter()
-            .zip(1..)
-            .map(|(name, plane)| (name, film.develop_layer(plane, progress.spp)))
-            .collect();
+        let Developed { picture, layers, chains } = integrator.develop(job, &film, progress.spp);
+        let layers = outline.layers.into_iter().zip(layers).collect();
         progress.seconds = earlier_seconds + start.elapsed().as_secs_f64();
-        Ok(Rendered { picture, layers, progress, plan: *plan })
+        Ok(Rendered { picture, layers, chains, progress, plan: *plan })
     }
 }
 

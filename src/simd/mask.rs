@@ -19,6 +19,18 @@ impl Mask {
         Uint::lane_index().signed_lt(Uint::splat(count.min(super::LANES) as u32))
     }
 
+    /// Lane `i` is `holds(i)`.
+    #[inline(always)]
+    pub fn from_fn(mut holds: impl FnMut(usize) -> bool) -> Self {
+        Uint::from_fn(|lane| holds(lane).into()).equals(1)
+    }
+
+    /// One lane.
+    #[inline(always)]
+    pub fn lane(self, lane: usize) -> bool {
+        self.bits() >> lane & 1 == 1
+    }
+
     /// Lane `i` as bit `i`.
     #[inline(always)]
     pub fn bits(self) -> u32 {

@@ -142,6 +142,12 @@ impl WavelengthSampler {
         self.of((offset.min(BELOW_ONE) * 16_777_216.0).to_uint() << 8 | hero)
     }
 
+    /// The key whose hero lies further by a part of all wavelengths, counted by probability and around a circle.
+    pub fn shifted(&self, key: u32, part: f32) -> u32 {
+        let (position, all) = (i64::from(key.rotate_right(8)), (self.count as i64) << 24);
+        ((position + (part * all as f32) as i64).rem_euclid(all) as u32).rotate_left(8)
+    }
+
     /// The bundles that have these keys.
     #[inline(always)]
     pub fn of(&self, key: Uint) -> Wavelengths {

@@ -1,0 +1,51 @@
+//! How a render's chains fared.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+/// What became of the proposals of one mutation.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct MutationCounts {
+    /// Those that failed included.
+    pub proposals: u64,
+    pub accepted: u64,
+}
+
+impl MutationCounts {
+    /// The part of the proposals that was accepted.
+    pub fn acceptance(&self) -> f64 {
+        self.accepted as f64 / self.proposals.max(1) as f64
+    }
+
+    /// Adds another's counts.
+    pub fn merge(&mut self, other: &Self) {
+        self.proposals += other.proposals;
+        self.accepted += other.accepted;
+    }
+
+    #[inline(always)]
+    pub(super) fn count(&mut self, is_accepted: bool) {
+        self.merge(&Self { proposals: 1, accepted: is_accepted.into() });
+    }
+}
+
+/// The figures of a Metropolis render.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Diagnostics {
+    /// The integral of the target, per pixel. The chains' whole image is in proportion to it.
+    pub normalisation: f64,
+    /// Its standard error.
+    pub normalisation_error: f64,
+    pub bootstrap_samples: u64,
+    pub chains: u32,
+    /// Those that stayed at one position of the film for [`Self::STUCK`] steps in a row.
+    pub stuck_chains: u32,
+    /// By name.
+    pub mutations: BTreeMap<String, MutationCounts>,
+}
+
+impl Diagnostics {
+    /// See [`Self::stuck_chains`].
+    pub const STUCK: u64 = 1000;
+}

@@ -1,0 +1,97 @@
+//! The estimators that give Metropolis its independent samples, with their light as a list.
+
+use serde::Deserialize;
+
+use crate::film::Canvas;
+use crate::integrator::bidirectional::{Bidirectional, Worker};
+use crate::integrator::camera_walk::follow;
+use crate::integrator::contribution::{Contribution, LONGEST, Label};
+use crate::integrator::lens::Outlet;
+use crate::integrator::light::{self, SeenSpecularly};
+use crate::integrator::subpaths::Subpaths;
+use crate::integrator::work::Seat;
+use crate::integrator::{Heuristic, Job, Path, ROULETTE_DEPTH};
+
+/// The integrator whose samples `pssmlt` mutates.
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "kebab-case")]
+pub enum Base {
+    Path,
+    Light,
+    #[default]
+    Bdpt,
+}
+
+/// How samples are made.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Estimator {
+    pub base: Base,
+    pub roulette_depth: u32,
+    /// Each strategy's light is listed by itself. Otherwise that of a camera path is summed.
+    pub is_itemised: bool,
+}
+
+impl Estimator {
+    /// One whose contributions are whole paths.
+    pub const PATHS: Self = Self { base: Base::Bdpt, roulette_depth: ROULETTE_DEPTH, is_itemised: true };
+}
+
+/// One thread's stages.
+pub(super) struct Tracer<'a> {
+    estimator: Estimator,
+    pub worker: Worker<'a>,
+}
+
+impl<'a> Tracer<'a> {
+    pub fn new(job: &Job<'a>, canvas: Canvas, estimator: Estimator) -> Self {
+        let Estimator { base, roulette_depth, is_itemised } = estimator;
+        let strategies = if is_itemised { LONGEST } else { 0 };
+        let settings =
+            Bidirectional { heuristic: Heuristic::Power, roulette_depth, strategies, merging: None };
+        let mut worker = Worker::new(settings, job, Outlet::List(canvas, Vec::new()));
+        worker.wave.canvas = Some(canvas);
+        if base == Base::Light {
+            worker.subpaths = Subpaths::new(None, roulette_depth);
+        }
+        Self { estimator, worker }
+    }
+
+    fn list(&mut self) -> &mut Vec<Contribution> {
+        let Outlet::List(_, list) = &mut self.worker.lens.outlet else {
+            unreachable!("it was made with a list")
+        };
+        list
+    }
+
+    /// The light of a wave of samples.
+    pub fn trace(&mut self, seats: impl Iterator<Item = Seat>) -> &[Contribution] {
+        self.list().clear();
+        let (worker, path) =
+            (&mut self.worker, Path { roulette_depth: self.estimator.roulette_depth, ..Path::default() });
+        worker.wave.seat(seats);
+        match self.estimator.base {
+            Base::Path => follow(&path, &mut worker.wave),
+            Base::Light => {
+                light::trace(&mut worker.wave, &mut worker.subpaths, &mut worker.lens);
+                if worker.wave.job.scene.has_material(|traits| traits.can_be_specular()) {
+                    follow(&SeenSpecularly(path), &mut worker.wave);
+                }
+            }
+            Base::Bdpt => {
+                worker.trace_from_lights();
+                worker.trace_from_camera();
+            }
+        }
+        for slot in (0..self.worker.wave.len as u32).filter({
+            let sums = !self.estimator.is_itemised;
+            move |_| sums
+        }) {
+            let radiance = self.worker.wave.paths.radiance[slot];
+            if radiance.sum() != 0.0 {
+                let splat = self.worker.wave.splat(slot, radiance);
+                self.list().push(Contribution { label: Label(slot), splat });
+            }
+        }
+        self.list()
+    }
+}
