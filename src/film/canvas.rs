@@ -25,6 +25,11 @@ impl Canvas {
         self.size[0] * self.size[1]
     }
 
+    /// The density of a uniform position over that of one in a whole image.
+    pub fn concentration(&self, image: Window) -> f32 {
+        image.area() as f32 / self.area()
+    }
+
     /// A uniform position.
     #[inline(always)]
     pub fn at(&self, u: Square) -> [Float; 2] {

@@ -1,12 +1,32 @@
 //! How the shading normal turns along a surface.
 
+use glam::{Vec3, Vec3A};
+
 use super::{FIRST_QUADRIC, Geometry, NONE, Quadrics};
 use crate::math::Vector;
 use crate::simd::Float;
 
 impl Geometry {
-    /// The derivative of the unit shading `normal` at a point of one primitive, along a tangent in each lane.
+    /// The derivatives of the unit shading `normal` at a point of one primitive, along two tangents. `None`
+    /// on a flat triangle.
+    #[inline]
     pub fn normal_change(
+        &self,
+        hit: [u32; 2],
+        point: Vec3,
+        normal: Vec3A,
+        tangents: [Vec3A; 2],
+    ) -> Option<[Vec3A; 2]> {
+        let has_normal = |vertex: u32| self.vertices[vertex as usize][3..6] != [0.0; 3];
+        (hit[0] >= FIRST_QUADRIC || self.vertices_of(hit[0]).into_iter().any(has_normal)).then(|| {
+            let along = Vector::from_fn(|lane| tangents[lane % 2].into());
+            let change =
+                self.normal_change_along(hit, Vector::splat(point), Vector::splat(normal.into()), along);
+            [change.lane(0).into(), change.lane(1).into()]
+        })
+    }
+
+    fn normal_change_along(
         &self,
         [primitive, instance]: [u32; 2],
         point: Vector,
@@ -19,22 +39,15 @@ impl Geometry {
         let field = if primitive < FIRST_QUADRIC {
             self.interpolated_normal(primitive, point, along)
         } else {
-            Some(
-                Quadrics::gather(&self.quadrics, (primitive - FIRST_QUADRIC).into())
-                    .normal_field(point, along),
-            )
+            Quadrics::gather(&self.quadrics, (primitive - FIRST_QUADRIC).into()).normal_field(point, along)
         };
-        let Some(field) = field else { return Vector::ZERO };
         let [at, change] = affine.map_or(field, |affine| field.map(|vector| affine.normal(vector)));
         normal.mul_add(-normal.dot(change), change) * (1.0 / normal.dot(at))
     }
 
-    /// A triangle's normal before it is normalised, and its derivative. `None` if it is flat.
-    fn interpolated_normal(&self, triangle: u32, point: Vector, along: Vector) -> Option<[Vector; 2]> {
+    /// A triangle's normal before it is normalised, and its derivative.
+    fn interpolated_normal(&self, triangle: u32, point: Vector, along: Vector) -> [Vector; 2] {
         let corners = self.vertices_of(triangle).map(|vertex| &self.vertices[vertex as usize]);
-        if corners.iter().all(|corner| corner[3..6] == [0.0; 3]) {
-            return None;
-        }
         let [[a, b, c], normals] =
             [0, 3].map(|at| corners.map(|row| Vector::new(row[at], row[at + 1], row[at + 2])));
         let across = (b - a).cross(c - a);
@@ -44,6 +57,6 @@ impl Geometry {
             let (weight_b, weight_c) = (step.cross(c - a).dot(dual), (b - a).cross(step).dot(dual));
             (normals[1] - normals[0]).mul_add(weight_b, (normals[2] - normals[0]) * weight_c)
         };
-        Some([normals[0] + change(point - a), change(along)])
+        [normals[0] + change(point - a), change(along)]
     }
 }

@@ -44,6 +44,8 @@ struct Landing {
     film: [Float; 2],
     label: Uint,
     weight: Float,
+    /// As [`Wave::concentration`].
+    concentration: f32,
 }
 
 impl Landing {
@@ -68,15 +70,14 @@ impl<'a> Lens<'a> {
     #[inline(always)]
     fn land(&self, scene: &Scene, connection: &Connection, u: [Float; 2], (slot, s): (Uint, u32)) -> Landing {
         let film = scene.to_pixels(connection.film);
-        let (lands, label, weight) = match &self.outlet {
-            Outlet::Film(_) => land(scene, film, u),
-            Outlet::List(canvas, _) => (
-                canvas.contains(film),
-                Label::pack(slot, s.into(), s.into()),
-                Float::splat(scene.image().area() as f32),
-            ),
+        let ((lands, label, weight), concentration) = match &self.outlet {
+            Outlet::Film(_) => (land(scene, film, u), 1.0),
+            Outlet::List(canvas, _) => {
+                let (label, area) = (Label::pack(slot, s.into(), s.into()), scene.image().area() as f32);
+                ((canvas.contains(film), label, area.into()), canvas.concentration(scene.image()))
+            }
         };
-        Landing { lands: lands & connection.density.gt(0.0), film, label, weight }
+        Landing { lands: lands & connection.density.gt(0.0), film, label, weight, concentration }
     }
 
     /// Connects vertices of light paths.
@@ -91,8 +92,9 @@ impl<'a> Lens<'a> {
         );
         let Some(lobe) = vertex.evaluate(lit.bsdf, landing.lands, direction, scattering) else { return };
         let density = connection.density / connection.ray.t_max.squared();
-        let weight =
-            lit.mis.map_or(Float::ONE, |mis| mis.weight_of_splat(lit.rivals, &(&lobe).into(), density));
+        let weight = lit.mis.map_or(Float::ONE, |mis| {
+            mis.weight_of_splat(lit.rivals, &(&lobe).into(), density * landing.concentration)
+        });
         let factor = density * landing.weight * vertex.adjoint(direction);
         self.shadows.push(
             lobe.scatters,
@@ -126,8 +128,9 @@ impl<'a> Lens<'a> {
             let connection = light.is_distant.select(far, near);
             let landing = self.land(scene, &connection, [s, t], (slot, 1));
             let ray = light.is_distant.select(far.ray, eye(&near).segment(&light.anchor));
-            let weight =
-                mis.map_or(Float::ONE, |mis| mis.weight_of_light_in_view(connection.density, light.density));
+            let weight = mis.map_or(Float::ONE, |mis| {
+                mis.weight_of_light_in_view(connection.density * landing.concentration, light.density)
+            });
             let factor = connection.density * landing.weight / light.density;
             self.shadows.push(
                 active & wanted(slot) & landing.lands & !light.is_delta & light.density.gt(0.0),

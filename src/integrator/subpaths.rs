@@ -105,8 +105,10 @@ impl Subpaths {
     }
 
     pub fn leave_camera(&mut self, wave: &mut Wave) {
-        let camera = &wave.job.scene.camera;
-        wave.leave_camera(|slot, ray| self.set_rivals(slot, Rivals::from_camera(camera.density(ray))));
+        let (camera, concentration) = (&wave.job.scene.camera, wave.concentration());
+        wave.leave_camera(|slot, ray| {
+            self.set_rivals(slot, Rivals::from_camera(camera.density(ray) * concentration))
+        });
     }
 
     pub fn leave_lights(&mut self, wave: &mut Wave) {

@@ -307,6 +307,11 @@ impl<'a> Wave<'a> {
         });
     }
 
+    /// The density of its camera rays over [`crate::camera::Camera::density`], for each light path.
+    pub fn concentration(&self) -> f32 {
+        self.canvas.map_or(1.0, |canvas| canvas.concentration(self.job.scene.image()))
+    }
+
     /// The segments of the latest step.
     pub fn latest(&self) -> (&RayBatch, &Hits) {
         (&self.current.rays, &self.hits)

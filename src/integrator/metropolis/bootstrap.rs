@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use rand_pcg::Pcg32;
+use rand_pcg::rand_core::Rng;
 use serde::{Deserialize, Serialize};
 
 use super::chain::{generator, uniform};
@@ -113,7 +114,12 @@ pub(super) fn run(
     }
     // In this order, the seeds are stratified over the lengths and the film.
     candidates.sort_by_key(|((_, place), _)| *place);
-    (means, resample(&candidates, count, &mut random).0.into_iter().map(|(seed, _)| seed).collect())
+    let mut seeds: Vec<_> =
+        resample(&candidates, count, &mut random).0.into_iter().map(|(seed, _)| seed).collect();
+    // Some chains take a step more than others, so each must be as likely to get any seed.
+    let turn = (u64::from(random.next_u32()) * seeds.len() as u64) >> 32;
+    seeds.rotate_left(turn as usize);
+    (means, seeds)
 }
 
 /// A contribution's length, then its place along a Z curve over the canvas.

@@ -17,6 +17,9 @@ use crate::simd::{Float, LANES, Mask};
 /// The plane whose X sums the probabilities of acceptance in a pixel, and whose Y counts the proposals.
 pub(super) const ACCEPTANCE_PLANE: u32 = 1;
 
+/// The plane of the large steps' own part of the image.
+pub(super) const LARGE_STEP_PLANE: u32 = 2;
+
 /// The stream of random numbers for one of many things with the same purpose.
 pub(super) fn generator(seed: u64, purpose: u32, number: u32) -> Pcg32 {
     let key = Pcg32::new(seed, 0x10 + u64::from(purpose)).next_u64();
@@ -173,7 +176,11 @@ impl<'a> Recorder<'a> {
     /// steps share each state by the balance heuristic, which gives both this weight (Kelemen et al. 2002).
     #[inline(always)]
     pub fn add(&mut self, sight: &Sight, visits: f32, planes: [u32; 2]) {
-        let density = sight.target / self.normalisation + self.large_steps;
+        let density = match planes[0] {
+            // If the bootstrap found no light, the large steps are on their own.
+            LARGE_STEP_PLANE if self.normalisation == 0.0 => self.large_steps,
+            _ => sight.target / self.normalisation + self.large_steps,
+        };
         let weight = visits / (density * self.scene.window.area() as f32);
         for splat in sight.splats.iter().filter(|_| visits > 0.0) {
             self.waiting[self.len] = (Splat { xyz: splat.xyz.map(|value| value * weight), ..*splat }, planes);

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::bootstrap::{self, Moments, SET};
-use super::chain::{ACCEPTANCE_PLANE, Chain, Recorder, uniform};
+use super::chain::{ACCEPTANCE_PLANE, Chain, LARGE_STEP_PLANE, Recorder, uniform};
 use super::target::Target;
 use super::tracer::Estimator;
 use super::{Diagnostics, MutationCounts};
@@ -36,9 +36,6 @@ const MOST_PILOT_SETS: u32 = 256;
 
 /// The most chains that a thread advances together.
 const GROUP: usize = 256;
-
-/// The plane of the large steps' own part of the image.
-pub(super) const LARGE_STEP_PLANE: u32 = 2;
 
 /// The settings that all Metropolis integrators have.
 #[derive(Clone, Copy, Debug)]
@@ -173,7 +170,7 @@ impl<State: Default + Send + Serialize + DeserializeOwned> Ensemble<State> {
             }
             self.rounds.last_mut().expect("a round has begun").0 += end - samples.start;
             samples.start = end;
-            if normalisation == 0.0 {
+            if normalisation == 0.0 && scheme.large_steps == 0.0 {
                 continue;
             }
             let groups = count.div_ceil(GROUP).next_multiple_of(rayon::current_num_threads());
@@ -229,9 +226,11 @@ impl<State: Default + Send + Serialize + DeserializeOwned> Ensemble<State> {
         let Developed { mut picture, mut layers, .. } = Developed::new(film, layers, samples);
         let applied = self.applied_normalisation(samples);
         let (normalisation, variance) = worth.map_or(applied, |worth| self.pooled_normalisation(worth));
-        if worth.is_some() && applied.0 > 0.0 {
-            let (gain, large_steps) =
-                ((normalisation / applied.0) as f32, &layers[LARGE_STEP_PLANE as usize - 1]);
+        if worth.is_some() {
+            let (gain, large_steps) = (
+                (normalisation / applied.0.max(f64::MIN_POSITIVE)).min(f32::MAX.into()) as f32,
+                &layers[LARGE_STEP_PLANE as usize - 1],
+            );
             for (pixel, large) in
                 picture.pixels.as_flattened_mut().iter_mut().zip(large_steps.pixels.as_flattened())
             {

@@ -82,15 +82,17 @@ impl<'a> Tracer<'a> {
                 worker.trace_from_camera();
             }
         }
-        for slot in (0..self.worker.wave.len as u32).filter({
-            let sums = !self.estimator.is_itemised;
-            move |_| sums
-        }) {
-            let radiance = self.worker.wave.paths.radiance[slot];
-            if radiance.sum() != 0.0 {
-                let splat = self.worker.wave.splat(slot, radiance);
-                self.list().push(Contribution { label: Label(slot), splat });
+        if !self.estimator.is_itemised {
+            for slot in 0..self.worker.wave.len as u32 {
+                let radiance = self.worker.wave.paths.radiance[slot];
+                if radiance.sum() != 0.0 {
+                    let splat = self.worker.wave.splat(slot, radiance);
+                    self.list().push(Contribution { label: Label(slot), splat });
+                }
             }
+        } else if self.worker.wave.job.scene.lights.environments().count() > 1 {
+            // Each vector lists its environments in turn, and the order must not depend on its width.
+            self.list().sort_by_key(|contribution| contribution.label.0);
         }
         self.list()
     }

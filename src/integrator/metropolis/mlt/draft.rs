@@ -31,6 +31,8 @@ pub enum Way {
     Scatter([f32; 3]),
     /// It makes the specular turn that it is marked with.
     Repeat,
+    /// No vertex is made. Its `eta` becomes that of a refraction at the proposal's wavelengths.
+    Refract,
     /// A ray leaves a surface or a point light in a unit direction.
     Direction(Vec3),
     /// A ray is aimed at a point. From a distant light, it keeps its direction.
@@ -48,10 +50,8 @@ pub(super) enum Order {
         to: usize,
         way: Way,
     },
-    /// If it `is_final`, the specular turns must be true, and the joins clear.
-    Measure {
-        is_final: bool,
-    },
+    /// The proposal is whole.
+    Measure,
 }
 
 /// One chain's proposal, and what is yet to be done for it.
@@ -159,11 +159,6 @@ impl Draft<'_> {
                 if start < end { (start + step, start + step + 1) } else { (start - step, start - step - 1) };
             self.extend(from, to, if step == 0 { way } else { Way::Repeat });
         }
-    }
-
-    /// Orders the proposal to be measured as it stands, even if its specular turns are not yet true.
-    pub fn measure(&mut self) {
-        self.orders.push(Order::Measure { is_final: false });
     }
 
     /// Asks for a shadow ray from a vertex of the finished proposal to the next. Every new segment that no

@@ -22,6 +22,15 @@ struct Task<T> {
     with: T,
 }
 
+/// What a material is asked for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Wish {
+    AnyTurn,
+    MarkedTurn,
+    /// At normal incidence, where any index refracts.
+    Index,
+}
+
 /// The rays of a batch.
 #[derive(Default)]
 struct Rays {
@@ -85,8 +94,8 @@ fn on_light(
 #[derive(Default)]
 pub(super) struct Extender {
     looks: Vec<Task<[f32; 2]>>,
-    /// Each with whether it must repeat its turn, and with its key.
-    scatterings: (Vec<Task<([f32; 3], bool)>>, Vec<u32>),
+    /// And the key of each.
+    scatterings: (Vec<Task<([f32; 3], Wish)>>, Vec<u32>),
     /// Each with whether it has a point, and not a direction.
     aims: Vec<Task<(Vec3, bool)>>,
     illuminations: Vec<Task<[f32; 3]>>,
@@ -131,9 +140,10 @@ impl Extender {
             Way::Film(film) => self.looks.push(task!(film)),
             Way::Emit(numbers) => self.emissions.push(task!(numbers)),
             _ if !is_end && vertex.finish == Finish::Black => {}
-            Way::Scatter(_) | Way::Repeat if is_end => {}
-            Way::Scatter(numbers) => scatter((numbers, false)),
-            Way::Repeat => scatter(([0.5, 0.5, lobe_of(vertex.turn)], true)),
+            Way::Scatter(_) | Way::Repeat | Way::Refract if is_end => {}
+            Way::Scatter(numbers) => scatter((numbers, Wish::AnyTurn)),
+            Way::Repeat => scatter(([0.5, 0.5, lobe_of(vertex.turn)], Wish::MarkedTurn)),
+            Way::Refract => scatter(([0.5, 0.5, lobe_of(Turn::Refraction)], Wish::Index)),
             Way::Direction(direction) => self.aims.push(task!((direction, false))),
             Way::Through(point) => self.aims.push(task!((point, true))),
             Way::Illuminate(numbers) => self.illuminations.push(task!(numbers)),
@@ -162,41 +172,57 @@ impl Extender {
 
     fn scatter(&mut self, Tools { job, grouping, scratch, .. }: &mut Tools, works: &mut [Work]) {
         let (scene, (list, keys)) = (job.scene, &mut self.scatterings);
-        for_groups(grouping, keys, 2 * scene.appearances.len() as u32 - 1, |key, active, place| {
-            let tasks: [_; LANES] = std::array::from_fn(|lane| list[place[lane] as usize]);
-            let vertex = |lane: usize| &works[tasks[lane].work].path.vertices[tasks[lane].from];
-            let before = |lane: usize| 2 * tasks[lane].from - tasks[lane].to;
-            // A subpath goes on from its own last ray, so that a seed is traced just as the bootstrap did.
-            let latest = |lane: usize| {
-                works[tasks[lane].work].latest.filter(|(ends, _)| *ends == [before(lane), tasks[lane].from])
-            };
-            let (anchor, goes_on) = (anchors(vertex).0, Mask::from_fn(|lane| latest(lane).is_some()));
-            let mut back = -Vector::from_fn(|lane| latest(lane).unwrap_or_default().1);
-            if !goes_on.all() {
-                let neighbour = anchors(|lane| &works[tasks[lane].work].path.vertices[before(lane)]);
-                back = goes_on.select(back, ways(anchor.point, neighbour).0);
-            }
-            let wavelengths =
-                scene.wavelengths.of(Uint::from_fn(|lane| works[tasks[lane].work].path.wavelengths));
-            let transport = if key % 2 == 0 { Transport::Radiance } else { Transport::Importance };
-            let site = site(scene, (key / 2, active), (anchor, vertex), back, (&wavelengths, transport));
-            let [u, v, lobe] = numbers(|lane| tasks[lane].with.0);
-            site.shade(|bsdf| {
-                let scattered = bsdf.sample(site.wo, [u, v], lobe, &mut scratch.scattering);
-                let direction = site.frame.to_world(scattered.wi);
-                let is_true = Mask::from_fn(|lane| {
-                    let Task { work, from, with: (_, must_repeat), .. } = tasks[lane];
-                    let (vertex, turn) =
-                        (&mut works[work].path.vertices[from], turn_of(&scattered, site.wo, lane));
-                    if !must_repeat {
-                        vertex.turn = turn;
-                    }
-                    vertex.turn == turn
+        for_groups(
+            grouping,
+            keys,
+            (2 * scene.appearances.len() as u32).saturating_sub(1),
+            |key, active, place| {
+                let tasks: [_; LANES] = std::array::from_fn(|lane| list[place[lane] as usize]);
+                let vertex = |lane: usize| &works[tasks[lane].work].path.vertices[tasks[lane].from];
+                let before = |lane: usize| 2 * tasks[lane].from - tasks[lane].to;
+                // A subpath goes on from its own last ray, so that a seed is traced just as the bootstrap did.
+                let latest = |lane: usize| {
+                    works[tasks[lane].work]
+                        .latest
+                        .filter(|(ends, _)| *ends == [before(lane), tasks[lane].from])
+                };
+                let (anchor, goes_on) = (anchors(vertex).0, Mask::from_fn(|lane| latest(lane).is_some()));
+                let mut back = -Vector::from_fn(|lane| latest(lane).unwrap_or_default().1);
+                if !goes_on.all() {
+                    let neighbour = anchors(|lane| &works[tasks[lane].work].path.vertices[before(lane)]);
+                    back = goes_on.select(back, ways(anchor.point, neighbour).0);
+                }
+                let wants_index = Mask::from_fn(|lane| tasks[lane].with.1 == Wish::Index);
+                if wants_index.any() {
+                    let normal = Vector::from_fn(|lane| vertex(lane).shading_normal);
+                    back = wants_index.select(normal.flip_sign(normal.dot(back)), back);
+                }
+                let wavelengths =
+                    scene.wavelengths.of(Uint::from_fn(|lane| works[tasks[lane].work].path.wavelengths));
+                let transport = if key % 2 == 0 { Transport::Radiance } else { Transport::Importance };
+                let site = site(scene, (key / 2, active), (anchor, vertex), back, (&wavelengths, transport));
+                let [u, v, lobe] = numbers(|lane| tasks[lane].with.0);
+                site.shade(|bsdf| {
+                    let scattered = bsdf.sample(site.wo, [u, v], lobe, &mut scratch.scattering);
+                    let direction = site.frame.to_world(scattered.wi);
+                    let is_true = Mask::from_fn(|lane| {
+                        let (Task { work, from, with: (_, wish), .. }, turn) =
+                            (tasks[lane], turn_of(&scattered, site.wo, lane));
+                        let Work { path, has_failed, .. } = &mut works[work];
+                        match wish {
+                            Wish::AnyTurn => path.vertices[from].turn = turn,
+                            Wish::MarkedTurn => {}
+                            Wish::Index => {
+                                (path.vertices[from].eta, *has_failed) = (scattered.eta[lane], false)
+                            }
+                        }
+                        path.vertices[from].turn == turn && wish != Wish::Index
+                    });
+                    let leaves = site.active & site.admits(direction) & scratch.scattering.density.gt(0.0);
+                    self.rays.push(leaves & is_true, &site.ray(direction), &tasks, NONE.into());
                 });
-                let leaves = site.active & site.admits(direction) & scratch.scattering.density.gt(0.0);
-                self.rays.push(leaves & is_true, &site.ray(direction), &tasks, NONE.into());
-            });
-        });
+            },
+        );
         list.clear();
         keys.clear();
     }
@@ -327,6 +353,7 @@ impl Extender {
                         emitter: sky,
                         place: Place::Sky,
                         turn: vertex.turn,
+                        eta: vertex.eta,
                         ..Vertex::default()
                     }
                 };

@@ -24,7 +24,6 @@ const TRUE_TURN: f32 = 0.05;
 #[derive(Clone, Copy)]
 struct Task {
     work: usize,
-    is_final: bool,
     /// Where its vertices' values begin, after the lens.
     first: usize,
 }
@@ -55,7 +54,7 @@ impl<'a> Measurer<'a> {
 
     /// Takes a work whose next order is to be measured.
     #[inline(always)]
-    pub fn take(&mut self, index: u32, work: &mut Work, is_final: bool) {
+    pub fn take(&mut self, index: u32, work: &mut Work) {
         let (length, vertices) = (work.path.length(), &work.path.vertices);
         let is_whole = vertices[length].emits()
             && (length > 1 || vertices[length].can_be_hit())
@@ -68,7 +67,7 @@ impl<'a> Measurer<'a> {
             });
         (work.done, work.has_failed) = (work.done + 1, !is_whole);
         if is_whole {
-            self.tasks.push(Task { work: index as usize, is_final, first: 0 });
+            self.tasks.push(Task { work: index as usize, first: 0 });
         }
     }
 
@@ -85,7 +84,7 @@ impl<'a> Measurer<'a> {
         }
         self.at_light(tools, works);
         self.between(tools, works);
-        self.tasks.retain(|task| task.is_final && !works[task.work].has_failed);
+        self.tasks.retain(|task| !works[task.work].has_failed);
         self.multiply(tools, works);
         self.join(tools, works);
         self.tasks.clear();
@@ -103,8 +102,7 @@ impl<'a> Measurer<'a> {
             }
             let film = scene.to_pixels(connection.film);
             let is_seen = connection.density.gt(0.0) & canvas.contains(film);
-            let (density, ray) =
-                (connection.density * (scene.image().area() as f32 / canvas.area()), connection.ray);
+            let (density, ray) = (connection.density * canvas.concentration(scene.image()), connection.ray);
             for lane in active.true_lanes() {
                 let work = &mut works[tasks[lane].work];
                 let (point, towards_light) = (ray.origin.lane(lane), density[lane]);
@@ -226,10 +224,8 @@ impl<'a> Measurer<'a> {
                         let is_near = (site.frame.to_world(scattered.wi) - onward)
                             .length_squared()
                             .lt(TRUE_TURN * TRUE_TURN);
-                        let is_true = Mask::from_fn(|lane| {
-                            turn_of(&scattered, site.wo, lane) == turns[lane]
-                                && (is_near.lane(lane) || !items[lane].0.is_final)
-                        });
+                        let is_true =
+                            is_near & Mask::from_fn(|lane| turn_of(&scattered, site.wo, lane) == turns[lane]);
                         let lanes = is_specular & is_true & scattering.density.gt(0.0);
                         keep(lanes, scattering, [scattered.eta, scattered.compression(site.wo)]);
                     }
@@ -257,13 +253,12 @@ impl<'a> Measurer<'a> {
                 for (index, (vertex, value)) in
                     path.vertices[1..].iter().zip(&self.values[tasks[lane].first..]).enumerate()
                 {
-                    colour = colour * *value;
-                    let greatest = colour.greatest();
-                    colour = colour * (1.0 / greatest);
-                    size *= f64::from(greatest) * f64::from(vertex.seen_from_camera);
-                    if index % 4 == 3 {
-                        let (fraction, more) = libm::frexp(size);
-                        (size, exponent) = (fraction, exponent + more);
+                    (colour, size) = (colour * *value, size * f64::from(vertex.seen_from_camera));
+                    // The product of two values fits in a number, but that of a long path's does not.
+                    if index % 2 == 1 || index + 1 == path.length() {
+                        let greatest = colour.greatest();
+                        let (fraction, more) = libm::frexp(size * f64::from(greatest));
+                        (colour, size, exponent) = (colour * (1.0 / greatest), fraction, exponent + more);
                     }
                 }
                 sight.clear();

@@ -4,7 +4,7 @@
 
 mod draft;
 mod extend;
-pub mod manifold;
+mod manifold;
 mod measure;
 mod mutation;
 pub mod mutations;
@@ -18,6 +18,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use draft::{Draft, Setting, Way};
+pub use manifold::RoundTrip;
 use mutation::AnyMutation;
 pub use mutation::{Mutation, Status};
 pub use nudge::{Nudge, turned};

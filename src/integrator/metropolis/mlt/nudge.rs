@@ -42,14 +42,11 @@ impl Nudge {
         if self.start == 0 {
             return 1.0;
         }
-        let distance = |first: usize, last: usize| {
-            path.vertices[first..=last].windows(2).map(|ends| ends[0].way_to(&ends[1]).1).sum::<f32>()
-        };
-        let width = distance(0, self.end) / path.vertices[0].towards_light.sqrt();
+        let width = path.distance(0, self.end) / path.vertices[0].towards_light.sqrt();
         if path.vertices[self.start].is_distant() {
             return width;
         }
-        width / distance(self.start.min(self.end), self.start.max(self.end))
+        width / path.distance(self.start.min(self.end), self.start.max(self.end))
     }
 
     /// Draws one, and orders its rays. The steps are parts of the side of the canvas.

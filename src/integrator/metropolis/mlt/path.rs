@@ -182,6 +182,12 @@ impl Path {
         (1..index).rfind(|&index| self.vertices[index].is_joint()).unwrap_or(0)
     }
 
+    /// The distance along it between two vertices, without the way to a distant light.
+    pub fn distance(&self, first: usize, last: usize) -> f32 {
+        let segments = self.vertices[first..=last].windows(2).filter(|ends| !ends[1].is_distant());
+        segments.map(|ends| ends[0].point.distance(ends[1].point)).sum()
+    }
+
     /// Whether it carries its hero wavelength alone.
     pub fn is_dispersed(&self) -> bool {
         self.vertices.iter().any(Vertex::parts_wavelengths)

@@ -52,7 +52,7 @@ fn order(job: &Job, canvas: Canvas, seed: Seed, work: &mut Work) {
             Way::Scatter(three(light, Group::scattering(depth as u32))),
         );
     }
-    work.orders.push(Order::Measure { is_final: true });
+    work.orders.push(Order::Measure);
 }
 
 /// Starts the chains that have a seed from it. One whose seed rounding has spoilt stays as it was.
@@ -76,7 +76,7 @@ pub(super) fn start(
         if rounds[index] == 2 && !work.has_failed && job.scene.disperses() && !work.path.is_dispersed() {
             let offset = Uint::splat(work.path.wavelengths).to_unit_float();
             work.path.wavelengths = wavelengths.sample(offset, uniform(&mut chain.random).into()).key[0];
-            work.orders.push(Order::Measure { is_final: true });
+            work.orders.push(Order::Measure);
             return true;
         }
         if !work.has_failed {

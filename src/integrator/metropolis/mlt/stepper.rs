@@ -79,7 +79,7 @@ impl Stepper<'_> {
         let notes = &mut *attempt.notes[mutation];
         let status = self.mutations[mutation].mutation.advance(&mut draft, notes, attempt.step.is_some());
         match status {
-            Status::Ready => work.orders.push(Order::Measure { is_final: true }),
+            Status::Ready => work.orders.push(Order::Measure),
             Status::Unfinished => {}
             Status::Failed => work.has_failed = true,
         }
@@ -87,17 +87,14 @@ impl Stepper<'_> {
     }
 }
 
-/// An index, in proportion to its weight. `None` if all are zero.
+/// One of some options, in proportion to its weight. `None` if all are zero.
 #[inline(always)]
-pub(super) fn choose(weights: impl Iterator<Item = f32> + Clone, u: f32) -> Option<usize> {
-    let (mut rest, mut chosen) = (u * weights.clone().sum::<f32>(), None);
-    for (index, weight) in weights.enumerate() {
-        if rest >= 0.0 && weight > 0.0 {
-            chosen = Some(index);
-        }
-        rest -= weight;
-    }
-    chosen
+pub(super) fn choose(options: impl Iterator<Item = (usize, f32)> + Clone, u: f32) -> Option<usize> {
+    let total: f32 = options.clone().map(|(_, weight)| weight).sum();
+    let passing = |(rest, chosen): (f32, _), (option, weight): (usize, f32)| {
+        (rest - weight, if rest >= 0.0 && weight > 0.0 { Some(option) } else { chosen })
+    };
+    options.fold((u * total, None), passing).1
 }
 
 impl Kernel<State> for Stepper<'_> {
@@ -150,14 +147,16 @@ impl Kernel<State> for Stepper<'_> {
                     attempt.step = None;
                 }
                 None if chain.steps == 0 => return false,
-                None => match choose(attempt.weights[0].iter().copied(), uniform(&mut chain.random)) {
-                    Some(mutation) => {
-                        work.begin();
-                        work.path.copy(&chain.state.path);
-                        self.draft(setting, (chain, work, attempt), mutation);
+                None => {
+                    match choose(attempt.weights[0].iter().copied().enumerate(), uniform(&mut chain.random)) {
+                        Some(mutation) => {
+                            work.begin();
+                            work.path.copy(&chain.state.path);
+                            self.draft(setting, (chain, work, attempt), mutation);
+                        }
+                        None => drop(chain.step(&mut work.sight, 0.0, recorder)),
                     }
-                    None => drop(chain.step(&mut work.sight, 0.0, recorder)),
-                },
+                }
             }
             true
         });

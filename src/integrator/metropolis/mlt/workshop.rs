@@ -110,8 +110,8 @@ impl<'a> Workshop<'a> {
             });
             self.extender.run(&mut self.tools, works);
             for &index in &busy {
-                if let Some(&Order::Measure { is_final }) = works[index as usize].next_order() {
-                    self.measurer.take(index, &mut works[index as usize], is_final);
+                if let Some(Order::Measure) = works[index as usize].next_order() {
+                    self.measurer.take(index, &mut works[index as usize]);
                 }
             }
             self.measurer.run(&mut self.tools, works);

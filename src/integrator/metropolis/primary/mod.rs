@@ -11,8 +11,8 @@ pub use pssmlt::Pssmlt;
 use rand_pcg::rand_core::Rng;
 use serde::{Deserialize, Serialize};
 
-use super::chain::{Chain, Recorder, Sight, uniform};
-use super::ensemble::{Kernel, LARGE_STEP_PLANE};
+use super::chain::{Chain, LARGE_STEP_PLANE, Recorder, Sight, uniform};
+use super::ensemble::Kernel;
 use super::target::Target;
 use super::tracer::{Estimator, Tracer};
 use super::{MutationCounts, Steps};

@@ -48,10 +48,6 @@ fn tails(path: &Path, head: usize) -> impl Iterator<Item = (usize, f32)> + Clone
     })
 }
 
-fn draw(options: impl Iterator<Item = (usize, f32)> + Clone, u: f32) -> Option<usize> {
-    options.clone().nth(choose(options.map(|option| option.1), u)?).map(|option| option.0)
-}
-
 fn probability(options: impl Iterator<Item = (usize, f32)>, chosen: usize) -> f32 {
     let (own, all) = options.fold((0.0, 0.0), |(own, all), (option, weight)| {
         (if option == chosen { weight } else { own }, all + weight)
@@ -108,9 +104,9 @@ impl Mutation for Bidirectional {
 
     fn propose(&self, draft: &mut Draft, kept: &mut Kept) -> Status {
         let (path, [u_head, u_tail, u_count, u_split]) = (draft.current, draft.randoms());
-        let head = draw(heads(path), u_head).expect("the lens is a joint");
-        *kept = Kept { head, tail: draw(tails(path, head), u_tail).expect("all can be deleted") };
-        let Some(count) = draw(kept.counts(draft.setting, path), u_count) else { return Status::Failed };
+        let head = choose(heads(path), u_head).expect("the lens is a joint");
+        *kept = Kept { head, tail: choose(tails(path, head), u_tail).expect("all can be deleted") };
+        let Some(count) = choose(kept.counts(draft.setting, path), u_count) else { return Status::Failed };
         let splits = kept.splits(count);
         let last = head + splits.start() + (u_split * splits.count() as f32) as usize;
 

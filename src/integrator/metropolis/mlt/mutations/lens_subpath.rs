@@ -35,6 +35,8 @@ impl Subpath {
 impl Mutation for LensSubpath {
     type Notes = Subpath;
 
+    const WEIGHT: f32 = 0.5;
+
     fn suitability(&self, _: &Setting, path: &Path) -> f32 {
         can_end_at(path, path.next_joint(0)).into()
     }

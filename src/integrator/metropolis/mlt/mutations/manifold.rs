@@ -4,12 +4,11 @@
 use serde::Deserialize;
 
 use crate::integrator::metropolis::Steps;
-use crate::integrator::metropolis::mlt::manifold::{self, Walk};
-use crate::integrator::metropolis::mlt::stepper::choose;
-use crate::integrator::metropolis::mlt::{Draft, Mutation, Nudge, Path, Setting, Status, Vertex};
+use crate::integrator::metropolis::mlt::{Draft, Mutation, Nudge, Path, RoundTrip, Setting, Status};
 
-/// The weight of a joint that the camera does not see, against 1 for the one that it does.
-const UNSEEN: f32 = 0.25;
+/// The weight of a move, against 1 for that of a caustic that is seen in a mirror or through glass. A walk costs
+/// about three other mutations, and those serve other paths nearly as well.
+const OTHER_MOVES: f32 = 0.03;
 
 /// The `manifold` perturbation.
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -25,89 +24,57 @@ impl Default for Manifold {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default)]
-enum Stage {
-    #[default]
-    Nudging,
-    WalkingThere,
-    WalkingBack,
+/// Gives each joint that can move, between those from which it is nudged and to which its chain is walked, with
+/// a weight. Where there is no chain to walk, the other perturbations serve.
+#[inline(always)]
+fn for_moves(path: &Path, mut visit: impl FnMut([usize; 3], f32)) {
+    let (mut before, mut joint) = (0, path.next_joint(0));
+    while joint < path.length() {
+        let after = path.next_joint(joint);
+        if after > joint + 1 {
+            visit([before, joint, after], if before == 0 && joint > 1 { 1.0 } else { OTHER_MOVES });
+        }
+        if joint > before + 1 {
+            visit([after, joint, before], OTHER_MOVES);
+        }
+        (before, joint) = (joint, after);
+    }
 }
 
-/// The perturbation so far.
-#[derive(Debug, Default)]
-pub struct Progress {
-    stage: Stage,
-    nudge: Nudge,
-    walk: Walk,
-    /// The proposal, while the walk back uses its place.
-    found: Vec<Vertex>,
-}
-
-/// Each joint that can move, with the joints from which it is nudged and to which its chain is walked, and a
-/// weight. Where there is no chain to walk, the other perturbations serve.
-fn moves(path: &Path) -> impl Iterator<Item = ([usize; 3], f32)> + Clone {
-    let joints = (1..path.length()).filter(|&index| path.vertices[index].is_joint());
-    let both_ways = joints.flat_map(|joint| {
-        let (before, after) = (path.previous_joint(joint), path.next_joint(joint));
-        [[before, joint, after], [after, joint, before]]
-            .map(|joints| (joints, if before == 0 { 1.0 } else { UNSEEN }))
-    });
-    both_ways.filter(|([_, joint, fixed], _)| joint.abs_diff(*fixed) > 1)
+fn weight_of_moves(path: &Path) -> f32 {
+    let mut sum = 0.0;
+    for_moves(path, |_, weight| sum += weight);
+    sum
 }
 
 impl Mutation for Manifold {
-    type Notes = Progress;
+    type Notes = (Nudge, RoundTrip);
+
+    const WEIGHT: f32 = 2.0;
 
     fn suitability(&self, _: &Setting, path: &Path) -> f32 {
-        if path.vertices.iter().all(Vertex::is_joint) {
-            0.0
-        } else {
-            moves(path).map(|(_, weight)| weight).fold(0.0, f32::max)
-        }
+        weight_of_moves(path)
     }
 
-    fn propose(&self, draft: &mut Draft, progress: &mut Progress) -> Status {
-        let mut moves = moves(draft.current);
-        let chosen = choose(moves.clone().map(|(_, weight)| weight), draft.random());
-        let ([start, joint, fixed], _) =
-            chosen.and_then(|index| moves.nth(index)).expect("it suits the path");
-        progress.stage = Stage::Nudging;
-        progress.walk.chains.clear();
-        progress.walk.chains.push([joint.min(fixed), joint.max(fixed)]);
-        match progress.nudge.draw(draft, [start, joint], &self.steps) {
+    fn propose(&self, draft: &mut Draft, (nudge, trip): &mut Self::Notes) -> Status {
+        let (mut rest, mut chosen) = (draft.random() * weight_of_moves(draft.current), [0; 3]);
+        for_moves(draft.current, |joints, weight| {
+            chosen = if rest >= 0.0 { joints } else { chosen };
+            rest -= weight;
+        });
+        let [start, joint, fixed] = chosen;
+        trip.plan([[joint.min(fixed), joint.max(fixed)]]);
+        match nudge.draw(draft, [start, joint], &self.steps) {
             Status::Failed => Status::Failed,
             _ => Status::Unfinished,
         }
     }
 
-    fn resume(&self, draft: &mut Draft, Progress { stage, nudge, walk, found }: &mut Progress) -> Status {
-        if let Stage::Nudging = stage {
-            *stage = Stage::WalkingThere;
-            return if draft.proposal.vertices[nudge.end].is_distant() {
-                Status::Failed
-            } else {
-                walk.begin(draft)
-            };
-        }
-        match (walk.resume(draft), *stage) {
-            (Status::Ready, Stage::WalkingThere) => {
-                *stage = Stage::WalkingBack;
-                found.clone_from(&draft.proposal.vertices);
-                draft.proposal.vertices[nudge.end] = draft.current.vertices[nudge.end];
-                walk.begin(draft)
-            }
-            (Status::Ready, _) if walk.has_returned(draft) => {
-                std::mem::swap(&mut draft.proposal.vertices, found);
-                walk.join(draft);
-                Status::Ready
-            }
-            (Status::Ready, _) => Status::Failed,
-            (status, _) => status,
-        }
+    fn resume(&self, draft: &mut Draft, (nudge, trip): &mut Self::Notes) -> Status {
+        if draft.proposal.vertices[nudge.end].is_distant() { Status::Failed } else { trip.resume(draft) }
     }
 
-    fn density(&self, setting: &Setting, from: &Path, to: &Path, progress: &Progress) -> f64 {
-        progress.nudge.density(from, to, &self.steps)
-            * manifold::density(setting, to, progress.walk.chains[0])
+    fn density(&self, setting: &Setting, from: &Path, to: &Path, (nudge, trip): &Self::Notes) -> f64 {
+        nudge.density(from, to, &self.steps) * trip.density(setting, to)
     }
 }

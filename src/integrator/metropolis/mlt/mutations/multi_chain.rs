@@ -19,7 +19,7 @@ pub struct MultiChain {
 
 impl Default for MultiChain {
     fn default() -> Self {
-        Self { steps: Steps::new(0.002, 0.1), angles: Steps::new(1e-4, 0.1) }
+        Self { steps: super::default_steps(), angles: Steps::new(1e-4, 0.1) }
     }
 }
 
