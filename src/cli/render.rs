@@ -12,6 +12,7 @@ use crate::build::{Registry, Setup};
 use crate::config::scene::MAX_SPP;
 use crate::config::{Error, Result};
 use crate::import::Assets;
+use crate::integrator::metropolis::Diagnostics;
 use crate::render::{Budget, Checkpoints, ImageFormat, Render, Rendered, check_writable};
 use crate::simd::INSTRUCTION_SET;
 
@@ -59,7 +60,7 @@ pub fn execute(arguments: &Arguments, registry: &Registry) -> Result<String> {
         layers.map(|name| image.with_extension(name).with_added_extension(extension)).collect();
     if arguments.layers && layers.is_empty() {
         return Err(Error::new("--layers: these settings make none")
-            .help("`photon` has layers, and so has `bdpt` with --set integrator.strategies=4"));
+            .help("`photon` and the Metropolis integrators have layers, and so has `bdpt` with --set integrator.strategies=4"));
     }
     [image]
         .into_iter()
@@ -97,6 +98,9 @@ pub fn execute(arguments: &Arguments, registry: &Registry) -> Result<String> {
     }
     if let count @ 1.. = rendered.non_finite_pixels() {
         eprintln!("warning: {count} pixels are infinite or NaN");
+    }
+    if let Some(warning) = rendered.chains.as_ref().and_then(Diagnostics::warning) {
+        eprintln!("warning: {warning}");
     }
     let ([width, height], progress) = (rendered.picture.size, &rendered.progress);
     Ok(format!("{}: {width}×{height}, {} spp, {:.2} s", image.display(), progress.spp, progress.seconds))

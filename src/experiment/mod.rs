@@ -19,6 +19,7 @@ use crate::build::{Registry, Setup};
 use crate::config::Result;
 use crate::film::Picture;
 use crate::import::Assets;
+use crate::integrator::metropolis::Diagnostics;
 use crate::render::{Budget, Render, Rendered};
 
 /// The longest side of the pictures that a report shows.
@@ -32,6 +33,8 @@ pub struct Run {
     pub seconds: f64,
     pub rays: u64,
     pub errors: Errors,
+    /// For a Metropolis integrator.
+    pub chains: Option<Diagnostics>,
 }
 
 /// What an experiment found: a series for each case of its plan, in order.
@@ -92,8 +95,8 @@ pub fn run<'a>(
             }
         };
         let setup = Setup::new(case.description.clone(), registry, assets)?;
-        let (label, mut rungs, mut thumbnail) =
-            (format!("{}: {}", case.scene, case.variant), Vec::new(), None);
+        let (label, mut rungs, mut thumbnail, mut acceptance) =
+            (format!("{}: {}", case.scene, case.variant), Vec::new(), None, None);
         for &budget in &plan.budgets {
             let (mut runs, mut variance) = (Vec::new(), PixelVariance::default());
             for seed in 1..=plan.seeds {
@@ -106,6 +109,7 @@ pub fn run<'a>(
                     seconds: progress.seconds,
                     rays,
                     errors: reference.yardstick.errors(picture),
+                    chains: rendered.chains.clone(),
                 });
                 variance.add(picture);
                 if seed == 1 {
@@ -113,6 +117,8 @@ pub fn run<'a>(
                     if rungs.len() == plan.budgets.len() / 2 {
                         thumbnail = Some(reference.thumbnail(picture));
                     }
+                    acceptance =
+                        rendered.chains.as_ref().and(rendered.layers.first()).map(|(_, map)| shrunk(map));
                 }
             }
             rungs.push(Rung::new(budget, runs, reference.yardstick.relative_variance(&variance)));
@@ -127,6 +133,7 @@ pub fn run<'a>(
             floor: reference.floor,
             exposure: reference.yardstick.exposure(),
             pictures,
+            acceptance,
         });
         // Written after every case, so that an interruption leaves what was finished.
         store.write_tables(plan, &series)?;
@@ -147,4 +154,16 @@ fn middle(picture: &Picture, gain: f32) -> Picture {
             .map(|pixel| pixel.map(|value| value * gain))
             .collect(),
     }
+}
+
+/// A whole picture, as the means of blocks that make it no larger than a thumbnail.
+fn shrunk(picture: &Picture) -> Picture {
+    let block = picture.size[0].max(picture.size[1]).div_ceil(THUMBNAIL_SIDE);
+    let size = picture.size.map(|side| side.div_ceil(block));
+    let mut sums = vec![glam::Vec4::ZERO; (size[0] * size[1]) as usize];
+    for (pixel, index) in picture.pixels.iter().zip(0..) {
+        let [x, y] = [index % picture.size[0], index / picture.size[0]].map(|place| place / block);
+        sums[(y * size[0] + x) as usize] += glam::Vec3::from(*pixel).extend(1.0);
+    }
+    Picture { size, pixels: sums.into_iter().map(|sum| (sum.truncate() / sum.w).into()).collect() }
 }

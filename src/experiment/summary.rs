@@ -75,6 +75,8 @@ pub struct Series<'a> {
     pub exposure: f64,
     /// The middle of its first run at the middle budget and of the reference, both multiplied by that.
     pub pictures: [Picture; 2],
+    /// For a Metropolis integrator: the map of acceptance of its first run at the greatest budget.
+    pub acceptance: Option<Picture>,
 }
 
 impl Series<'_> {

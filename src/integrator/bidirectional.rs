@@ -72,7 +72,7 @@ impl Bidirectional<'_> {
     /// Returns the number of merges that were tried.
     pub fn run(&self, job: &Job, samples: Range<u32>, film: &mut Film) -> u64 {
         let (splats, scene, image) = (film.splats(), job.scene, job.scene.image());
-        let hire = || Worker::new(*self, job, Outlet::Film(splats.queue()));
+        let hire = || Worker::new(*self, job, Outlet::Film(splats.queue().into()));
         let merges = work::share(work::strips(film, &samples, LEN), hire, |worker, mut strip| {
             for seats in work::waves(strip.pixels.iter().copied(), samples.clone(), LEN) {
                 worker.wave.seat(seats);

@@ -15,7 +15,7 @@ use crate::simd::{Float, Mask, Uint};
 
 /// Where light goes that is not summed along a camera path.
 pub(super) enum Outlet<'a> {
-    Film(SplatQueue<'a>),
+    Film(Box<SplatQueue<'a>>),
     List(Canvas, Vec<Contribution>),
 }
 

@@ -74,7 +74,7 @@ impl Integrator for LightTracer {
             (
                 Wave::new(job),
                 Subpaths::new(None, self.roulette_depth),
-                Lens::new(Outlet::Film(splats.queue())),
+                Lens::new(Outlet::Film(splats.queue().into())),
             )
         };
         let pixels = work::runs(0..image.area() as u32, work::pixels_per_wave(WAVE, &samples));

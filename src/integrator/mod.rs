@@ -95,6 +95,8 @@ pub struct Outline {
     pub cost: usize,
     /// The paths of each iteration that belong to no pixel.
     pub shared_paths: usize,
+    /// A round of a timed render should have about so many paths, or more.
+    pub paths_per_round: usize,
 }
 
 impl Default for Outline {
@@ -106,6 +108,7 @@ impl Default for Outline {
             layers: Vec::new(),
             cost: 1,
             shared_paths: 0,
+            paths_per_round: 0,
         }
     }
 }

@@ -112,7 +112,13 @@ impl<'a> Render<'a> {
     /// Makes the sampler, trains the lighting, and lends them as a job.
     pub fn with_job<T>(&self, work: impl FnOnce(&Job) -> T) -> T {
         let Setup { scene, round, max_depth, training, .. } = self.setup;
-        let round = round.unwrap_or(if let Budget::Samples(spp) = self.budget { spp } else { TIMED_ROUND });
+        let round = round.unwrap_or_else(|| match self.budget {
+            Budget::Samples(spp) => spp,
+            Budget::Seconds(_) => {
+                let wanted = self.setup.integrator().outline().paths_per_round / scene.window.area();
+                TIMED_ROUND.max(wanted.next_power_of_two() as u32)
+            }
+        });
         let plan = &SamplePlan { seed: self.seed, round, resolution: scene.resolution };
         let (sampler, lighting, rays) =
             (&*self.setup.sampler(plan), &self.setup.lighting(), &RayCounts::default());

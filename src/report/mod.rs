@@ -1,5 +1,6 @@
 //! What an experiment found, as a table for the terminal and as a page that works offline.
 
+mod chains;
 mod page;
 mod plot;
 mod table;

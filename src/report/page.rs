@@ -1,7 +1,7 @@
 use askama::Template;
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::{by_scene, plot, table};
+use super::{by_scene, chains, plot, table};
 use crate::config::scene::ToneMap;
 use crate::config::{Error, Result};
 use crate::experiment::{Outcome, Series};
@@ -28,6 +28,9 @@ struct Section<'a> {
     /// Captions, and PNG files in Base64.
     pictures: Vec<(String, String)>,
     exposure: f64,
+    chains: Vec<[String; 8]>,
+    /// The maps of acceptance, as the pictures are.
+    maps: Vec<(String, String)>,
 }
 
 fn section<'a>(scene: &'a [Series]) -> Result<Section<'a>> {
@@ -55,6 +58,12 @@ fn section<'a>(scene: &'a [Series]) -> Result<Section<'a>> {
             .chain(scene.iter().take(MOST_PICTURES).map(first_run))
             .collect::<Result<_>>()?,
         exposure: scene[0].exposure,
+        chains: chains::rows(scene),
+        maps: scene
+            .iter()
+            .filter_map(|series| Some(encoded(series.case.variant.clone(), series.acceptance.as_ref()?)))
+            .take(MOST_PICTURES)
+            .collect::<Result<_>>()?,
     })
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::by_scene;
+use super::{by_scene, chains};
 use crate::experiment::{Outcome, Series};
 
 pub const HEADINGS: [&str; 8] =
@@ -68,21 +68,30 @@ pub fn findings(scene: &[Series]) -> Vec<String> {
     findings
 }
 
+/// The first column to the left, and the others to the right.
+fn write_table(text: &mut String, headings: [&str; 8], mut rows: Vec<[String; 8]>) {
+    rows.insert(0, headings.map(String::from));
+    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let widths: [usize; 8] = std::array::from_fn(width);
+    for row in &rows {
+        let numbers = row.iter().zip(widths).skip(1).map(|(cell, width)| format!("  {cell:>width$}"));
+        writeln!(text, "{:<width$}{}", row[0], numbers.collect::<String>(), width = widths[0]).ok();
+    }
+}
+
 /// A table and the findings for each scene.
 pub fn text(outcome: &Outcome) -> String {
     let mut text = format!("{}\n", outcome.plan.title);
     for scene in by_scene(outcome) {
-        let rows: Vec<_> = [HEADINGS.map(String::from)].into_iter().chain(rows(scene)).collect();
-        let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-        let widths: [usize; 8] = std::array::from_fn(width);
         let seeds =
             if outcome.plan.seeds == 1 { "1 seed".into() } else { format!("{} seeds", outcome.plan.seeds) };
         writeln!(text, "\n{}, {seeds}", scene[0].case.scene).ok();
-        for row in &rows {
-            let numbers = row.iter().zip(widths).skip(1).map(|(cell, width)| format!("  {cell:>width$}"));
-            writeln!(text, "{:<width$}{}", row[0], numbers.collect::<String>(), width = widths[0]).ok();
-        }
+        write_table(&mut text, HEADINGS, rows(scene));
         findings(scene).iter().for_each(|finding| text.extend([finding, "\n"]));
+        if let rows @ [_, ..] = &chains::rows(scene)[..] {
+            text.push('\n');
+            write_table(&mut text, chains::HEADINGS, rows.to_vec());
+        }
     }
     text
 }

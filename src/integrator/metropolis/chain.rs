@@ -87,7 +87,7 @@ pub(super) struct Chain<State> {
     pub seed: Option<Seed>,
 }
 
-impl<State: Default> Chain<State> {
+impl<State: Clone + Default> Chain<State> {
     pub fn new(seed: u64, number: u32) -> Self {
         Self {
             number,
@@ -100,6 +100,11 @@ impl<State: Default> Chain<State> {
             steps: 0,
             seed: None,
         }
+    }
+
+    /// A new chain at the same state.
+    pub fn fork(&self, seed: u64, number: u32) -> Self {
+        Self { state: self.state.clone(), sight: self.sight.clone(), ..Self::new(seed, number) }
     }
 
     /// The most steps in a row that have left it at one position of the film.

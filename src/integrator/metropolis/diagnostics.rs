@@ -48,4 +48,23 @@ pub struct Diagnostics {
 impl Diagnostics {
     /// See [`Self::stuck_chains`].
     pub const STUCK: u64 = 1000;
+
+    /// The standard error over the normalisation, which is that of the image's brightness.
+    pub fn relative_error(&self) -> f64 {
+        self.normalisation_error / self.normalisation.max(f64::MIN_POSITIVE)
+    }
+
+    /// What a user should know of the image.
+    pub fn warning(&self) -> Option<String> {
+        if self.normalisation == 0.0 {
+            return Some(format!(
+                "none of the bootstrap's {} samples found light for the chains",
+                self.bootstrap_samples
+            ));
+        }
+        let error = 100.0 * self.relative_error();
+        (error > 5.0).then(|| {
+            format!("the image's brightness has a standard error of {error:.0}%; more samples, or a greater `integrator.bootstrap`, lessen it")
+        })
+    }
 }

@@ -2,7 +2,8 @@
 //!
 //! Each of the sampler's rounds begins with a bootstrap. The first seeds all chains. A later one, as in a
 //! timed render, reseeds each chain with the probability of its share of all light found so far. So the chains
-//! always stand for every sample of the bootstrap, and their weight is the mean of all.
+//! always stand for every sample of the bootstrap, and their weight is the mean of all. By default, the chains
+//! fork whenever the number of rounds has doubled.
 
 use std::ops::Range;
 
@@ -14,7 +15,7 @@ use super::chain::{ACCEPTANCE_PLANE, Chain, LARGE_STEP_PLANE, Recorder, uniform}
 use super::target::Target;
 use super::tracer::Estimator;
 use super::{Diagnostics, MutationCounts};
-use crate::film::{Canvas, Film, Picture};
+use crate::film::{Canvas, Film, Picture, Splats};
 use crate::integrator::contribution::{Contribution, LONGEST};
 use crate::integrator::{Developed, Job, Outline, work};
 use crate::math::{Count, Positive};
@@ -25,7 +26,7 @@ pub(super) const MAX_CHAINS: u32 = 1 << 20;
 
 /// By default each chain takes so many steps in a round, unless that would need more than so many chains.
 const STEPS_PER_CHAIN: u64 = 2048;
-const MOST_DEFAULT_CHAINS: u64 = 1 << 14;
+const MOST_DEFAULT_CHAINS: u32 = 1 << 14;
 
 /// Fewer sets would tell little of the normalisation's error.
 const LEAST_SETS: u32 = 16;
@@ -54,7 +55,7 @@ impl Scheme {
     }
 
     fn chains(&self, job: &Job) -> u32 {
-        let by_budget = (Self::steps_per_round(job) / STEPS_PER_CHAIN).clamp(1, MOST_DEFAULT_CHAINS);
+        let by_budget = (Self::steps_per_round(job) / STEPS_PER_CHAIN).clamp(1, MOST_DEFAULT_CHAINS.into());
         self.chains.map_or(by_budget as u32, |chains| chains.0)
     }
 
@@ -94,6 +95,7 @@ pub(super) fn outline(more_layers: impl Iterator<Item = String>) -> Outline {
         splats: true,
         layers: ["acceptance".into()].into_iter().chain(more_layers).collect(),
         cost: 2,
+        paths_per_round: 1 << 20,
         ..Outline::default()
     }
 }
@@ -122,8 +124,8 @@ pub(super) struct Ensemble<State> {
     counts: Vec<MutationCounts>,
 }
 
-impl<State: Default + Send + Serialize + DeserializeOwned> Ensemble<State> {
-    fn recorder<'a>(&self, job: &Job<'a>, scheme: &Scheme, splats: &'a crate::film::Splats) -> Recorder<'a> {
+impl<State: Clone + Default + Send + Serialize + DeserializeOwned> Ensemble<State> {
+    fn recorder<'a>(&self, job: &Job<'a>, scheme: &Scheme, splats: &'a Splats) -> Recorder<'a> {
         Recorder::new(job, splats.queue(), self.sets.mean(), scheme.large_steps)
     }
 
@@ -135,10 +137,21 @@ impl<State: Default + Send + Serialize + DeserializeOwned> Ensemble<State> {
     }
 
     fn begin_round(&mut self, job: &Job, scheme: &Scheme, target: &Target) {
-        let (count, first) = (scheme.chains(job), self.sets.count as u32);
-        self.chains.extend((self.chains.len() as u32..count).map(|number| Chain::new(job.plan.seed, number)));
+        let (count, round) = (self.chains.len() as u32, self.rounds.len());
+        if round == 0 {
+            self.chains = (0..scheme.chains(job)).map(|number| Chain::new(job.plan.seed, number)).collect();
+        } else if scheme.chains.is_none()
+            && round > 1
+            && round.is_power_of_two()
+            && 2 * count <= MOST_DEFAULT_CHAINS
+        {
+            let forks: Vec<_> =
+                self.chains.iter().map(|chain| chain.fork(job.plan.seed, count + chain.number)).collect();
+            self.chains.extend(forks);
+        }
+        let first = self.sets.count as u32;
         let sets = first..first + scheme.sets_per_round(job);
-        let (found, seeds) = bootstrap::run(job, (target, scheme.estimator), sets, count as usize);
+        let (found, seeds) = bootstrap::run(job, (target, scheme.estimator), sets, self.chains.len());
         self.sets.merge(&found);
         self.rounds.push((0, self.sets.mean()));
         for (chain, seed) in self.chains.iter_mut().zip(seeds) {

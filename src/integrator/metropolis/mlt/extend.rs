@@ -94,8 +94,9 @@ fn on_light(
 #[derive(Default)]
 pub(super) struct Extender {
     looks: Vec<Task<[f32; 2]>>,
-    /// And the key of each.
-    scatterings: (Vec<Task<([f32; 3], Wish)>>, Vec<u32>),
+    scatterings: Vec<Task<([f32; 3], Wish)>>,
+    /// For each of those: twice its appearance, plus 1 if it goes towards the camera.
+    keys: Vec<u32>,
     /// Each with whether it has a point, and not a direction.
     aims: Vec<Task<(Vec3, bool)>>,
     illuminations: Vec<Task<[f32; 3]>>,
@@ -133,8 +134,8 @@ impl Extender {
             };
         }
         let mut scatter = |with| {
-            self.scatterings.0.push(task!(with));
-            self.scatterings.1.push(2 * vertex.appearance + u32::from(to < from));
+            self.scatterings.push(task!(with));
+            self.keys.push(2 * vertex.appearance + u32::from(to < from));
         };
         match way {
             Way::Film(film) => self.looks.push(task!(film)),
@@ -171,7 +172,7 @@ impl Extender {
     }
 
     fn scatter(&mut self, Tools { job, grouping, scratch, .. }: &mut Tools, works: &mut [Work]) {
-        let (scene, (list, keys)) = (job.scene, &mut self.scatterings);
+        let (scene, list, keys) = (job.scene, &mut self.scatterings, &mut self.keys);
         for_groups(
             grouping,
             keys,

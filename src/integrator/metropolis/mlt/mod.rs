@@ -86,7 +86,7 @@ impl Default for Mlt {
             chains: None,
             bootstrap: Positive(0.1),
             separate_direct: false,
-            two_stage: false,
+            two_stage: true,
             lengths: UpTo(0),
             mutations: Vec::new(),
             target: None,

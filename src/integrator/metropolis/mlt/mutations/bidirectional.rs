@@ -102,6 +102,8 @@ impl Kept {
 impl Mutation for Bidirectional {
     type Notes = Kept;
 
+    const WEIGHT: f32 = 0.7;
+
     fn propose(&self, draft: &mut Draft, kept: &mut Kept) -> Status {
         let (path, [u_head, u_tail, u_count, u_split]) = (draft.current, draft.randoms());
         let head = choose(heads(path), u_head).expect("the lens is a joint");

@@ -35,7 +35,7 @@ impl Subpath {
 impl Mutation for LensSubpath {
     type Notes = Subpath;
 
-    const WEIGHT: f32 = 0.5;
+    const WEIGHT: f32 = 0.3;
 
     fn suitability(&self, _: &Setting, path: &Path) -> f32 {
         can_end_at(path, path.next_joint(0)).into()
