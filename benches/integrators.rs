@@ -6,7 +6,7 @@ use abbe::import::{self, Assets};
 use abbe::render::Render;
 use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
 
-const SETTINGS: [&str; 12] = [
+const SETTINGS: [&str; 15] = [
     "sampler.type=independent",
     "sampler.type=stratified",
     "sampler.type=sobol",
@@ -19,6 +19,9 @@ const SETTINGS: [&str; 12] = [
     "integrator.type=sppm",
     "integrator.type=vcm",
     "integrator.type=suffix",
+    "integrator.type=pssmlt",
+    "integrator.type=mmlt",
+    "integrator.type=mlt",
 ];
 
 fn integrators(criterion: &mut Criterion) {

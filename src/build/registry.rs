@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use super::{Textures, materials};
 use crate::config::scene::{IntegratorKeys, SamplerKeys};
 use crate::config::shape::MaterialKeys;
-use crate::config::{Count, Error, Located, Node, Result};
+use crate::config::{Count, Error, Located, Node, Result, Value};
 use crate::integrator::metropolis::mlt::{Mlt, Mutation, Weighted, mutations};
 use crate::integrator::metropolis::{Mmlt, Pssmlt};
 use crate::integrator::{Bdpt, Integrator, LightTracer, Naive, Path, PhotonMapper, Sppm, Suffix, Vcm, Vpl};
@@ -123,7 +123,12 @@ impl Registry {
         let mlt: Mlt = node.parse_without(&[IntegratorKeys::NAMES, &["mutations"]].concat())?;
         let empty = node.origin.table([]);
         let settings = node.get("mutations").unwrap_or(&empty);
-        settings.parse::<BTreeMap<String, Node>>()?;
+        if !matches!(settings.value, Value::Table(_)) {
+            return Err(settings
+                .origin
+                .error("expected a table with the settings of each mutation")
+                .help("such as `mutations.lens.weight = 2`"));
+        }
         for entry in settings.entries() {
             find(
                 &self.mutations,

@@ -12,6 +12,7 @@ use crate::build::{Registry, Setup};
 use crate::config::scene::MAX_SPP;
 use crate::config::{Error, Result};
 use crate::import::Assets;
+use crate::integrator::Counters;
 use crate::integrator::metropolis::Diagnostics;
 use crate::render::{Budget, Checkpoints, ImageFormat, Render, Rendered, check_writable};
 use crate::simd::INSTRUCTION_SET;
@@ -98,6 +99,9 @@ pub fn execute(arguments: &Arguments, registry: &Registry) -> Result<String> {
     }
     if let count @ 1.. = rendered.non_finite_pixels() {
         eprintln!("warning: {count} pixels are infinite or NaN");
+    }
+    if let Some(count @ 1..) = rendered.progress.counters.0.get(Counters::NON_FINITE) {
+        eprintln!("warning: {count} samples were infinite or NaN, and are left out");
     }
     if let Some(warning) = rendered.chains.as_ref().and_then(Diagnostics::warning) {
         eprintln!("warning: {warning}");

@@ -118,6 +118,9 @@ impl Default for Outline {
 pub struct Counters(pub BTreeMap<String, u64>);
 
 impl Counters {
+    /// The name of the count of samples that were left out for being infinite or NaN.
+    pub const NON_FINITE: &str = "non_finite_samples";
+
     /// Adds to one count.
     pub fn add(&mut self, name: &str, count: u64) {
         *self.0.entry(name.into()).or_default() += count;

@@ -28,6 +28,8 @@ checked_number! {
     Positive, |x| x as f32 > 0.0, "a finite number above 0";
     /// A finite number that is not negative.
     NonNegative, |x| x >= 0.0, "a finite number of 0 or more";
+    /// A number above zero, up to 100.
+    Multiple, |x| x > 0.0 && x <= 100.0, "a number above 0, up to 100";
     /// A number above zero, up to 1.
     Fraction, |x| x > 0.0 && x <= 1.0, "a number above 0, up to 1";
 }

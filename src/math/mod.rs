@@ -16,7 +16,7 @@ pub mod warp;
 pub use affine::{Affine, Placement};
 pub use axes::Axes;
 pub use bounds::Bounds;
-pub use checked::{Count, Finite, Fraction, NonNegative, Odd, Positive, UpTo};
+pub use checked::{Count, Finite, Fraction, Multiple, NonNegative, Odd, Positive, UpTo};
 pub use distribution::{Distribution, Drawn};
 pub use frame::Frame;
 pub use kd_tree::{KdTree, Neighbour};

@@ -1,10 +1,7 @@
 //! What is particular to each of the integrators that trace from the lights or reuse paths.
 
-use abbe::build::{Registry, Setup};
-use abbe::config::Source;
-use abbe::config::scene::apply;
+use abbe::build::Registry;
 use abbe::film::Picture;
-use abbe::import::{Assets, parse_override, parse_toml};
 use abbe::material::{Bsdf, Material, Scattered, Scattering, Shading, Traits};
 use abbe::math::{Vector, warp};
 use abbe::render::Render;
@@ -14,10 +11,12 @@ use rayon::prelude::*;
 
 use crate::bidirectional_pitfalls::{assert_alike, expect_as_path, expect_in_the_mean};
 use crate::conformance;
-use crate::support::{BIDIRECTIONAL, assert_agrees, assert_flat, blocks, mean_xyz, render, setup, xyz};
+use crate::support::{
+    BIDIRECTIONAL, assert_agrees, assert_flat, blocks, mean_xyz, render, setup, setup_with, xyz,
+};
 
 /// The inside of a grey ball with a lamp, and more shapes.
-fn room(shapes: &str) -> String {
+pub fn room(shapes: &str) -> String {
     format!(
         "film = {{ resolution = [32, 32], filter = 'box' }}\nsampler.spp = 256\nintegrator.max_depth = 6
         camera = {{ position = [0, 0, 2.5], look_at = [0, 0, 0], fov = 100 }}
@@ -56,7 +55,7 @@ fn a_lens_and_clipping_planes_are_the_same_from_both_ends() {
 }
 
 /// Half a mirror, and half white.
-struct Glazed;
+pub struct Glazed;
 
 impl Material for Glazed {
     fn traits(&self) -> Traits {
@@ -93,15 +92,7 @@ fn a_material_with_a_specular_and_a_diffuse_lobe() {
         "{ type = 'disk', center = [0, -1, 0], normal = [0, 1, 0], radius = 3, material = { type = 'glazed' } },
         { type = 'sphere', center = [1, -0.2, -1], radius = 0.7, material = { type = 'glazed' } }",
     );
-    let picture = |overrides: &[&str]| {
-        let mut scene = parse_toml(&Source::new("scene", &text)).unwrap();
-        apply(
-            &mut scene,
-            &overrides.iter().map(|text| parse_override("test", text).unwrap()).collect::<Vec<_>>(),
-        )
-        .unwrap();
-        render(&Setup::new(scene, &registry, &Assets::default()).unwrap())
-    };
+    let picture = |overrides: &[&str]| render(&setup_with(&registry, &text, overrides));
     let expected = picture(&["sampler.spp=4096"]);
     let guided = ["integrator.type=suffix", "integrator.guide=true", "integrator.extra_joins=1"];
     let direct = ["integrator.type=photon", "integrator.final_gather=false"];

@@ -154,3 +154,43 @@ fn a_reference_has_the_caustics_that_only_light_paths_find() {
     let level = crate::support::mean_xyz(&abbe::import::Assets::default().picture(&reference).unwrap().0).y;
     crate::support::assert_near(level * 9.0 * std::f64::consts::PI, 0.5, 0.02, "by way of the mirror");
 }
+
+#[test]
+fn the_report_and_the_statistics_tell_how_chains_fared() {
+    let folder = folder(&[
+        (
+            "floor.toml",
+            &FLOOR
+                .split(|&byte| byte == b'\n')
+                .filter(|line| !line.ends_with(b"'uniform' }"))
+                .collect::<Vec<_>>()
+                .join(&b'\n'),
+        ),
+        (
+            "e.toml",
+            b"scenes = ['floor.toml']\nseeds = 2\nspp = [8]\nsweep.integrator.type = ['path', 'mlt', 'mmlt']",
+        ),
+    ]);
+    let printed =
+        String::from_utf8(abbe(folder.path(), "run e.toml -o out").success().get_output().stdout.clone())
+            .unwrap();
+    let page = std::fs::read_to_string(folder.path().join("out/report.html")).unwrap();
+    for text in [&printed, &page] {
+        assert!(
+            ["stuck", "normalisation", "lens-subpath", "large-step"].iter().all(|word| text.contains(word)),
+            "{printed}"
+        );
+    }
+    assert_eq!(page.matches("alt=\"acceptance of").count(), 2);
+
+    abbe(folder.path(), "render floor.toml -o a.png --integrator mlt --spp 8 --layers --stats a.json")
+        .success();
+    let stats: serde_json::Value =
+        serde_json::from_slice(&std::fs::read(folder.path().join("a.json")).unwrap()).unwrap();
+    let figures = &stats["metropolis"];
+    assert!(
+        figures["normalisation_error"].as_f64().unwrap() < 0.02 * figures["normalisation"].as_f64().unwrap()
+    );
+    assert!(figures["mutations"]["lens"]["accepted"].as_u64().unwrap() > 0 && figures["stuck_chains"] == 0);
+    assert!(folder.path().join("a.acceptance.png").exists());
+}

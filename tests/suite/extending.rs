@@ -1,8 +1,9 @@
-//! An outside crate's integrator, sampler, material and light selector, through the public interface alone.
+//! An outside crate's integrator, mutation, sampler, material and light selector, through the public interface alone.
 
 use abbe::build::{Registry, Setup};
 use abbe::config::Source;
 use abbe::import::{Assets, parse_toml};
+use abbe::integrator::metropolis::mlt::{Draft, Mutation, Path, Setting, Status, Way};
 use abbe::integrator::{Arrival, CameraWalk, Job, Paths, Scratch, Vertex};
 use abbe::light::Selector;
 use abbe::material::Diffuse;
@@ -11,7 +12,8 @@ use abbe::sampler::{Group, SampleId, Sampler};
 use abbe::simd::{Float, Uint};
 use serde::Deserialize;
 
-use crate::support::{mean_xyz, render};
+use crate::mutations::only;
+use crate::support::{assert_agrees, blocks, mean_xyz, render, setup_with};
 
 /// Shows light after one bounce only, times a gain.
 #[derive(Clone, Deserialize)]
@@ -84,4 +86,42 @@ fn registered_parts_are_found_by_name() {
     let setup =
         Setup::new(parse_toml(&Source::new("scene", text)).unwrap(), &registry, &Assets::default()).unwrap();
     crate::support::assert_near(mean_xyz(&render(&setup)).y, 0.6, 0.01, "Y");
+}
+
+/// Draws the light again, and keeps all else.
+#[derive(Deserialize)]
+struct Relight {}
+
+impl Mutation for Relight {
+    type Notes = ();
+
+    fn suitability(&self, _: &Setting, path: &Path) -> f32 {
+        path.vertices[path.length() - 1].is_joint().into()
+    }
+
+    fn propose(&self, draft: &mut Draft, (): &mut ()) -> Status {
+        let (light, way) = (draft.current.length(), Way::Illuminate(draft.randoms()));
+        draft.extend(light - 1, light, way);
+        draft.join(light - 1);
+        Status::Ready
+    }
+
+    fn density(&self, _: &Setting, _: &Path, to: &Path, (): &()) -> f64 {
+        to.illumination.into()
+    }
+}
+
+#[test]
+fn a_registered_mutation_is_chosen_and_counted() {
+    let mut registry = Registry::default();
+    registry.add_mutation::<Relight>("relight");
+    let text = "film.resolution = [8, 8]\ncamera = { position = [0, 0, 2], look_at = [0, 0, 0] }\nsampler.spp = 2048
+        shapes = [{ type = 'rectangle' }]
+        lights = [{ type = 'point', position = [1, 0, 1], intensity = [9, 1, 0] }, { type = 'point', position = [-1, 1, 1], intensity = [0, 1, 2] }]";
+    let mut overrides = only(&[("lens", 1.0)]);
+    overrides.insert(0, "integrator={ type = 'mlt', mutations.relight.weight = 3 }".into());
+    let setup = setup_with(&registry, text, &overrides.iter().map(String::as_str).collect::<Vec<_>>());
+    assert_agrees(&setup, &blocks(&render(&setup_with(&registry, text, &[])), 2), 0.005, "relight");
+    let counts = abbe::render::Render::new(&setup).run().unwrap().chains.unwrap().mutations["relight"];
+    crate::support::assert_near(counts.proposals as f64 / 131_072.0, 0.75, 0.01, "its share");
 }

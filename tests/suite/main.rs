@@ -12,6 +12,8 @@ mod importers;
 mod light_selection;
 mod lights;
 mod materials;
+mod metropolis;
+mod mutations;
 mod pitfalls;
 mod reproducibility;
 mod samplers;

@@ -4,7 +4,7 @@ use std::time::Duration;
 use abbe::build::Setup;
 use abbe::render::{Budget, Checkpoints, Render};
 
-use crate::support::{BIDIRECTIONAL, folder, load, render, repository};
+use crate::support::{BIDIRECTIONAL, METROPOLIS, folder, load, render, repository};
 
 fn materials(overrides: &[&str]) -> Setup {
     load(
@@ -23,13 +23,21 @@ fn integrators() -> impl Iterator<Item = &'static [&'static str]> {
     [&[][..], &["integrator.type=sppm"], suffix].into_iter().chain(BIDIRECTIONAL)
 }
 
+/// With rounds short enough that the chains are reseeded, and fork.
+const CHAINS: [&[&str]; 4] = [
+    &[METROPOLIS[0], "sampler.round=4"],
+    &[METROPOLIS[1], "sampler.round=4"],
+    &[METROPOLIS[2], "sampler.round=4"],
+    &["integrator={ type = 'pssmlt', base = 'light', chains = 300 }"],
+];
+
 #[test]
 fn any_number_of_threads_gives_the_same_bits() {
     const OTHERS: [&[&str]; 2] = [
         &["sampler.type=independent", "integrator.type=naive"],
         &["sampler.type=stratified", "film.filter=mitchell"],
     ];
-    for overrides in integrators().chain(OTHERS) {
+    for overrides in integrators().chain(OTHERS).chain(CHAINS) {
         let on = |threads| {
             rayon::ThreadPoolBuilder::new()
                 .num_threads(threads)
@@ -62,7 +70,7 @@ fn a_crop_is_that_part_of_the_image() {
 
 #[test]
 fn a_timed_render_replays_from_its_count_of_samples() {
-    for overrides in integrators().chain([&["sampler.type=stratified"][..]]) {
+    for overrides in integrators().chain([&["sampler.type=stratified"][..], &METROPOLIS[..1]]).chain(CHAINS) {
         let (setup, mut passes) = (materials(overrides), 0);
         let timed = Render { budget: Budget::Seconds(1e3), ..Render::new(&setup) }.run_observed(|_| {
             passes += 1;
@@ -84,8 +92,10 @@ fn a_timed_render_ends_by_itself() {
 }
 
 #[test]
-fn splats_layers_and_radii_are_resumed_too() {
-    for integrator in ["integrator={ type = 'bdpt', strategies = 2 }", "integrator.type=sppm"] {
+fn splats_layers_radii_and_chains_are_resumed_too() {
+    for integrator in
+        ["integrator={ type = 'bdpt', strategies = 2 }", "integrator.type=sppm", METROPOLIS[0], METROPOLIS[1]]
+    {
         let (setup, folder) =
             (materials(&[integrator, "sampler.spp=1030", "integrator.max_depth=3"]), folder(&[]));
         let checkpoints = Checkpoints { path: folder.path().join("state"), interval: Duration::MAX };
@@ -93,7 +103,7 @@ fn splats_layers_and_radii_are_resumed_too() {
         assert!(resumable.run_observed(|_| ControlFlow::Break(())).is_err());
         let (resumed, whole) = (resumable.run().unwrap(), Render::new(&setup).run().unwrap());
         assert!(resumed.picture == whole.picture && resumed.layers == whole.layers, "{integrator}");
-        assert_eq!(resumed.progress.counters, whole.progress.counters);
+        assert_eq!((resumed.progress.counters, resumed.chains), (whole.progress.counters, whole.chains));
     }
 }
 

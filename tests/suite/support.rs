@@ -27,6 +27,9 @@ pub const BIDIRECTIONAL: [&[&str]; 7] = [
     &["integrator.type=suffix", "integrator.neighbourhood=3"],
 ];
 
+/// The override for each Metropolis integrator.
+pub const METROPOLIS: [&str; 3] = ["integrator.type=mlt", "integrator.type=mmlt", "integrator.type=pssmlt"];
+
 /// A path within the repository.
 pub fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -42,24 +45,33 @@ pub fn folder(files: &[(&str, &[u8])]) -> TempDir {
     folder
 }
 
-fn build(mut scene: Node, overrides: &[&str], assets: &Assets) -> Result<Setup> {
+fn build(mut scene: Node, overrides: &[&str], registry: &Registry, assets: &Assets) -> Result<Setup> {
     apply(
         &mut scene,
         &overrides.iter().map(|text| import::parse_override("--set", text)).collect::<Result<Vec<_>>>()?,
     )?;
-    Setup::new(scene, &Registry::default(), assets)
+    Setup::new(scene, registry, assets)
 }
 
 /// The scene of a file, with overrides as for `--set`.
 pub fn load(path: &Path, overrides: &[&str]) -> Result<Setup> {
     let assets = Assets::default();
-    build(import::scene(path, &assets)?, overrides, &assets)
+    build(import::scene(path, &assets)?, overrides, &Registry::default(), &assets)
 }
 
 /// The scene of a TOML text.
 pub fn setup(text: &str, overrides: &[&str]) -> Setup {
-    build(import::parse_toml(&Source::new("test.toml", text)).unwrap(), overrides, &Assets::default())
-        .unwrap()
+    setup_with(&Registry::default(), text, overrides)
+}
+
+pub fn setup_with(registry: &Registry, text: &str, overrides: &[&str]) -> Setup {
+    build(
+        import::parse_toml(&Source::new("test.toml", text)).unwrap(),
+        overrides,
+        registry,
+        &Assets::default(),
+    )
+    .unwrap()
 }
 
 pub fn render(setup: &Setup) -> Picture {

@@ -116,9 +116,10 @@ pub(super) fn run(
     candidates.sort_by_key(|((_, place), _)| *place);
     let mut seeds: Vec<_> =
         resample(&candidates, count, &mut random).0.into_iter().map(|(seed, _)| seed).collect();
-    // Some chains take a step more than others, so each must be as likely to get any seed.
-    let turn = (u64::from(random.next_u32()) * seeds.len() as u64) >> 32;
-    seeds.rotate_left(turn as usize);
+    // Some chains take a step more than others, so a chain's number must tell nothing of its seed.
+    for last in 1..seeds.len() {
+        seeds.swap(last, ((u64::from(random.next_u32()) * (last as u64 + 1)) >> 32) as usize);
+    }
     (means, seeds)
 }
 

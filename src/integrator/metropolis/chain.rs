@@ -43,6 +43,11 @@ pub(super) struct Sight {
 }
 
 impl Sight {
+    /// Its position on the film. Of several, the camera path's is the last.
+    fn place(&self) -> Option<[f32; 2]> {
+        self.splats.last().map(|splat| splat.film)
+    }
+
     pub fn clear(&mut self) {
         self.splats.clear();
         self.target = 0.0;
@@ -128,7 +133,7 @@ impl<State: Clone + Default> Chain<State> {
             self.leave(recorder);
             std::mem::swap(&mut self.sight, proposal);
             self.stay.weight = acceptance.into();
-            if proposal.splats.first().map(|splat| splat.film) != Some(self.sight.splats[0].film) {
+            if proposal.place() != self.sight.place() {
                 self.stillness[0] = 0;
             }
         } else if acceptance > 0.0 {
@@ -141,7 +146,7 @@ impl<State: Clone + Default> Chain<State> {
     #[inline(always)]
     pub fn leave(&mut self, recorder: &mut Recorder) {
         let stay = std::mem::take(&mut self.stay);
-        if let Some(Splat { film, .. }) = self.sight.splats.first() {
+        if let Some(film) = self.sight.place() {
             recorder.add(&self.sight, stay.weight as f32, [0, self.sight.layer]);
             let counts = [stay.acceptance, stay.proposals as f32, 0.0].map(|count| count * recorder.unit);
             recorder.queue.add(ACCEPTANCE_PLANE, (film[1] as u32) << 16 | film[0] as u32 & 0xffff, counts);

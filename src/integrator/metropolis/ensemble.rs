@@ -18,7 +18,7 @@ use super::{Diagnostics, MutationCounts};
 use crate::film::{Canvas, Film, Picture, Splats};
 use crate::integrator::contribution::{Contribution, LONGEST};
 use crate::integrator::{Developed, Job, Outline, work};
-use crate::math::{Count, Positive};
+use crate::math::{Count, Multiple};
 use crate::spectrum::colour::rgb_to_xyz;
 
 /// The most chains.
@@ -43,7 +43,7 @@ const GROUP: usize = 256;
 pub(super) struct Scheme {
     pub chains: Option<Count<MAX_CHAINS>>,
     /// The bootstrap's samples for each mutation.
-    pub bootstrap: Positive,
+    pub bootstrap: Multiple,
     pub estimator: Estimator,
     /// The probability of a large step.
     pub large_steps: f32,

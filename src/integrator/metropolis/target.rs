@@ -1,6 +1,10 @@
 //! The function in proportion to which chains visit paths.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
 use crate::film::Canvas;
+use crate::integrator::Counters;
 use crate::integrator::contribution::{Contribution, Splat};
 
 /// The first stage gives a cell at least this part of the mean brightness, since it may have missed light.
@@ -18,11 +22,12 @@ pub(super) struct Target {
     /// The factors on brightness in a square grid over the canvas. Empty without a first stage.
     emphasis: Vec<f32>,
     side: usize,
+    non_finite: Arc<AtomicU64>,
 }
 
 impl Target {
     pub fn new(canvas: Canvas, shortest: u32) -> Self {
-        Self { canvas, shortest, emphasis: Vec::new(), side: 1 }
+        Self { canvas, shortest, emphasis: Vec::new(), side: 1, non_finite: Arc::default() }
     }
 
     /// Divides by a coarse image of so many samples, which evens out the relative noise (Veach and Guibas
@@ -54,7 +59,12 @@ impl Target {
         }
     }
 
-    /// Zero for light that is not finite, which no chain could leave.
+    /// The count of light that was not finite since the last call.
+    pub fn take_counters(&self) -> Counters {
+        Counters([(Counters::NON_FINITE.into(), self.non_finite.swap(0, Relaxed))].into())
+    }
+
+    /// Light that is not finite is counted, and has the target zero, since no chain could leave it.
     #[inline(always)]
     pub fn of(&self, splat: &Splat) -> f32 {
         let mut brightness = (splat.xyz[0] + splat.xyz[1] + splat.xyz[2]) * (1.0 / 3.0);
@@ -62,6 +72,9 @@ impl Target {
             let mut emphasis = 0.0;
             self.for_cells(splat.film, |cell, share| emphasis += share * self.emphasis[cell]);
             brightness *= emphasis;
+        }
+        if !brightness.is_finite() {
+            self.non_finite.fetch_add(1, Relaxed);
         }
         if brightness.is_normal() { brightness } else { 0.0 }
     }

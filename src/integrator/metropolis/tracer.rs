@@ -10,7 +10,7 @@ use crate::integrator::lens::Outlet;
 use crate::integrator::light::{self, SeenSpecularly};
 use crate::integrator::subpaths::Subpaths;
 use crate::integrator::work::Seat;
-use crate::integrator::{Heuristic, Job, Path, ROULETTE_DEPTH};
+use crate::integrator::{Heuristic, Job, Path};
 
 /// The integrator whose samples `pssmlt` mutates.
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
@@ -33,7 +33,9 @@ pub(super) struct Estimator {
 
 impl Estimator {
     /// One whose contributions are whole paths.
-    pub const PATHS: Self = Self { base: Base::Bdpt, roulette_depth: ROULETTE_DEPTH, is_itemised: true };
+    pub fn of_paths(roulette_depth: u32) -> Self {
+        Self { base: Base::Bdpt, roulette_depth, is_itemised: true }
+    }
 }
 
 /// One thread's stages.

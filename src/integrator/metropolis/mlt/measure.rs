@@ -256,7 +256,7 @@ impl<'a> Measurer<'a> {
                     (colour, size) = (colour * *value, size * f64::from(vertex.seen_from_camera));
                     // The product of two values fits in a number, but that of a long path's does not.
                     if index % 2 == 1 || index + 1 == path.length() {
-                        let greatest = colour.greatest();
+                        let greatest = colour.greatest().max(f32::MIN_POSITIVE);
                         let (fraction, more) = libm::frexp(size * f64::from(greatest));
                         (colour, size, exponent) = (colour * (1.0 / greatest), fraction, exponent + more);
                     }

@@ -30,8 +30,8 @@ use super::ensemble::{self, Ensemble, MAX_CHAINS, Scheme};
 use super::target::Target;
 use super::tracer::Estimator;
 use crate::film::Film;
-use crate::integrator::{self, Counters, Developed, Integrator, Job, Outline};
-use crate::math::{Count, Positive, UpTo};
+use crate::integrator::{self, Counters, Developed, Integrator, Job, Outline, ROULETTE_DEPTH};
+use crate::math::{Count, Multiple, UpTo};
 
 /// Direct light has at most so many segments.
 const DIRECT: u32 = 2;
@@ -65,7 +65,9 @@ pub struct Mlt {
     /// By default, as many as leaves each 2048 steps, up to 16384.
     pub chains: Option<Count<MAX_CHAINS>>,
     /// The bootstrap's samples of BDPT for each mutation.
-    pub bootstrap: Positive,
+    pub bootstrap: Multiple,
+    /// Russian roulette may end a subpath of the bootstrap once it has so many segments.
+    pub roulette_depth: u32,
     /// `path` renders the paths of one or two segments, and the chains only the others.
     pub separate_direct: bool,
     /// The chains spend as long in dark parts of the image as in bright ones.
@@ -84,7 +86,8 @@ impl Default for Mlt {
     fn default() -> Self {
         Self {
             chains: None,
-            bootstrap: Positive(0.1),
+            roulette_depth: ROULETTE_DEPTH,
+            bootstrap: Multiple(0.1),
             separate_direct: false,
             two_stage: true,
             lengths: UpTo(0),
@@ -105,7 +108,7 @@ impl Mlt {
         Scheme {
             chains: self.chains,
             bootstrap: self.bootstrap,
-            estimator: Estimator::PATHS,
+            estimator: Estimator::of_paths(self.roulette_depth),
             large_steps: 0.0,
         }
     }
@@ -122,8 +125,7 @@ impl Integrator for Mlt {
             let (contributions, samples) = self.scheme().pilot(job, &target);
             target.even_out(&contributions, samples);
         }
-        self.target = Some(target);
-        Counters::default()
+        self.target.insert(target).take_counters()
     }
 
     fn run_pass(&mut self, job: &Job, samples: Range<u32>, film: &mut Film) -> Counters {
@@ -134,7 +136,7 @@ impl Integrator for Mlt {
         let target = self.target.as_ref().expect("it has been prepared");
         let stepper = Stepper { target, mutations: &self.mutations, layered: self.lengths.0 as usize };
         self.ensemble.run(job, (&self.scheme(), target, &stepper), samples, film);
-        Counters::default()
+        target.take_counters()
     }
 
     fn develop(&mut self, job: &Job, film: &Film, samples: u32) -> Developed {

@@ -19,8 +19,8 @@ use crate::integrator::metropolis::chain::uniform;
 use crate::integrator::metropolis::ensemble::{self, Ensemble, MAX_CHAINS, Scheme};
 use crate::integrator::metropolis::target::Target;
 use crate::integrator::metropolis::tracer::Estimator;
-use crate::integrator::{Counters, Developed, Integrator, Job, Outline};
-use crate::math::{Count, Fraction, Positive};
+use crate::integrator::{Counters, Developed, Integrator, Job, Outline, ROULETTE_DEPTH};
+use crate::math::{Count, Fraction, Multiple};
 
 /// The share of the large steps whose length ignores the pilot.
 const DEFENSIVE_SHARE: f64 = 0.1;
@@ -94,7 +94,9 @@ pub struct Mmlt {
     /// By default, as many as leaves each 2048 steps, up to 16384.
     pub chains: Option<Count<MAX_CHAINS>>,
     /// The bootstrap's samples of BDPT for each mutation.
-    pub bootstrap: Positive,
+    pub bootstrap: Multiple,
+    /// Russian roulette may end a subpath of the bootstrap once it has so many segments.
+    pub roulette_depth: u32,
     /// The probability that a step draws all numbers afresh.
     pub large_steps: Fraction,
     /// How far any other step moves each number.
@@ -109,7 +111,8 @@ impl Default for Mmlt {
     fn default() -> Self {
         Self {
             chains: None,
-            bootstrap: Positive(0.05),
+            roulette_depth: ROULETTE_DEPTH,
+            bootstrap: Multiple(0.05),
             large_steps: Fraction(0.3),
             steps: default_steps(),
             lengths: Lengths::default(),
@@ -121,7 +124,12 @@ impl Default for Mmlt {
 impl Mmlt {
     fn scheme(&self) -> Scheme {
         let Self { chains, bootstrap, .. } = *self;
-        Scheme { chains, bootstrap, estimator: Estimator::PATHS, large_steps: self.large_steps.0 as f32 }
+        Scheme {
+            chains,
+            bootstrap,
+            estimator: Estimator::of_paths(self.roulette_depth),
+            large_steps: self.large_steps.0 as f32,
+        }
     }
 }
 
@@ -146,7 +154,7 @@ impl Integrator for Mmlt {
             lengths: Some(&self.lengths),
         };
         self.ensemble.run(job, (scheme, target, &stepper), samples, film);
-        Counters::default()
+        target.take_counters()
     }
 
     fn develop(&mut self, job: &Job, film: &Film, samples: u32) -> Developed {

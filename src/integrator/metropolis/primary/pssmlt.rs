@@ -10,7 +10,7 @@ use crate::integrator::metropolis::ensemble::{self, Ensemble, MAX_CHAINS, Scheme
 use crate::integrator::metropolis::tracer::Estimator;
 use crate::integrator::metropolis::{Base, Steps};
 use crate::integrator::{Counters, Developed, Integrator, Job, Outline, ROULETTE_DEPTH};
-use crate::math::{Count, Fraction, Positive};
+use crate::math::{Count, Fraction, Multiple};
 
 /// The `pssmlt` integrator.
 #[derive(Clone, Debug, Deserialize)]
@@ -20,7 +20,7 @@ pub struct Pssmlt {
     /// By default, as many as leaves each 2048 steps, up to 16384.
     pub chains: Option<Count<MAX_CHAINS>>,
     /// The bootstrap's samples for each mutation.
-    pub bootstrap: Positive,
+    pub bootstrap: Multiple,
     /// The probability that a step draws all numbers afresh.
     pub large_steps: Fraction,
     /// How far any other step moves each number.
@@ -36,7 +36,7 @@ impl Default for Pssmlt {
         Self {
             base: Base::default(),
             chains: None,
-            bootstrap: Positive(0.05),
+            bootstrap: Multiple(0.05),
             large_steps: Fraction(0.3),
             steps: default_steps(),
             roulette_depth: ROULETTE_DEPTH,
@@ -68,7 +68,7 @@ impl Integrator for Pssmlt {
         let Scheme { estimator, large_steps, .. } = *scheme;
         let stepper = Stepper { target, estimator, steps: self.steps, large_steps, lengths: None };
         self.ensemble.run(job, (scheme, target, &stepper), samples, film);
-        Counters::default()
+        target.take_counters()
     }
 
     fn develop(&mut self, job: &Job, film: &Film, samples: u32) -> Developed {
