@@ -194,3 +194,13 @@ fn the_report_and_the_statistics_tell_how_chains_fared() {
     assert!(figures["mutations"]["lens"]["accepted"].as_u64().unwrap() > 0 && figures["stuck_chains"] == 0);
     assert!(folder.path().join("a.acceptance.png").exists());
 }
+
+#[test]
+fn the_metropolis_experiments_are_valid() {
+    for name in ["ajar", "manifold", "wavelength"] {
+        let plan =
+            Plan::read(&repository(&format!("configs/metropolis/{name}.toml")), &Assets::default()).unwrap();
+        plan.check(&Registry::default(), &Assets::default()).unwrap();
+        assert!(plan.cases.len() >= 2);
+    }
+}
