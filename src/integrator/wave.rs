@@ -47,7 +47,7 @@ pub(super) struct Origin {
     /// The key of the wavelengths.
     key: Uint,
     place: Uint,
-    /// The numbers for the point in the pixel, and once it has left the camera that point.
+    /// The numbers for the point in the pixel, or on the canvas.
     jitter: [Float; 2],
     /// The filter's, or the canvas's area.
     weight: Float,
@@ -184,7 +184,7 @@ impl<'a> Wave<'a> {
             let ray = scene.camera_ray(film, [lens_u, lens_v]);
             wave.paths.start(active, slot, &ray, |_| in_use, Float::ONE);
             note(slot, &ray);
-            Origin { jitter: film, weight, ..origin }
+            Origin { weight, ..origin }
         });
     }
 
@@ -334,8 +334,9 @@ impl<'a> Wave<'a> {
     /// Light that a camera path has gathered, at its position on the film.
     #[inline(always)]
     pub fn splat(&self, slot: u32, radiance: Bundle) -> Splat {
-        let [_, _, _, _, x, y, weight, _] = self.origins[slot];
-        Splat { film: [x, y], xyz: self.sense(slot, radiance * weight) }
+        let [_, _, _, _, u, v, weight, _] = self.origins[slot];
+        let film = self.canvas.expect("only paths on a canvas are listed").at([u.into(), v.into()]);
+        Splat { film: [film[0][0], film[1][0]], xyz: self.sense(slot, radiance * weight) }
     }
 
     /// Sums the paths into their pixels, in the order of their samples.

@@ -119,7 +119,7 @@ fn a_registered_mutation_is_chosen_and_counted() {
         shapes = [{ type = 'rectangle' }]
         lights = [{ type = 'point', position = [1, 0, 1], intensity = [9, 1, 0] }, { type = 'point', position = [-1, 1, 1], intensity = [0, 1, 2] }]";
     let mut overrides = only(&[("lens", 1.0)]);
-    overrides.insert(0, "integrator={ type = 'mlt', mutations.relight.weight = 3 }".into());
+    overrides.insert(0, "integrator={ type = 'mlt', chains = 4096, mutations.relight.weight = 3 }".into());
     let setup = setup_with(&registry, text, &overrides.iter().map(String::as_str).collect::<Vec<_>>());
     assert_agrees(&setup, &blocks(&render(&setup_with(&registry, text, &[])), 2), 0.005, "relight");
     let counts = abbe::render::Render::new(&setup).run().unwrap().chains.unwrap().mutations["relight"];

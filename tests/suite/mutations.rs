@@ -100,7 +100,10 @@ fn assert_converges(ours: &[Rendered], theirs: &[Rendered], (side, noise): (usiz
         }
     }
     errors.sort_by(f64::total_cmp);
-    assert!(errors.len() >= 6 && errors[errors.len() / 2] < noise, "{what}: too noisy to judge: {errors:?}");
+    assert!(
+        errors.len() >= 2 * side && errors[errors.len() / 2] < noise,
+        "{what}: too noisy to judge: {errors:?}"
+    );
 }
 
 /// With 4 chains of 100,000 steps, which owe nothing to their seeds. Then with 4096 chains of 100 steps and nearly
@@ -124,7 +127,10 @@ fn check(name: &str, weight: f64, scene: &str) {
         assert!(counts.proposals >= 320_000 && counts.acceptance() > 0.1, "{name}: {counts:?}");
     }
     assert_converges(&long, &bdpt, (2, 0.05), &format!("{name}, long chains"));
-    assert_converges(&chains(4096, 10.0 * weight), &bdpt, (4, 0.025), &format!("{name}, short chains"));
+    let short = chains(4096, 10.0 * weight);
+    for detail in [(4, 0.025), (1, 0.01)] {
+        assert_converges(&short, &bdpt, detail, &format!("{name}, short chains"));
+    }
 }
 
 #[test]
@@ -154,7 +160,7 @@ fn multi_chain() {
 
 #[test]
 fn manifold() {
-    check("manifold", 5.0, PAPERWEIGHT);
+    check("manifold", 7.0, PAPERWEIGHT);
 }
 
 #[test]
