@@ -38,6 +38,15 @@ const PAPERWEIGHT: &str = "camera = { position = [0, 0, 4], look_at = [0.1, 0.1,
         { type = 'disk', center = [-1.5, 0, 2], normal = [1, 0, 0], radius = 4, material = { type = 'diffuse', reflectance = 0.9 } },
     ]";
 
+/// A white disk close beneath the surface of such glass, under a sky and by a wall.
+const AQUARIUM: &str = "camera = { position = [0, 0, 4], look_at = [0.1, 0.1, 0], fov = 15 }
+    lights = [{ type = 'constant', radiance = 1 }]
+    shapes = [
+        { type = 'disk', center = [0, 0, 0.6], radius = 0.7, material = { type = 'diffuse', reflectance = 0.9 } },
+        { type = 'sphere', transform = [{ scale = [2, 1.6, 1] }], material = { type = 'dielectric', ior = { cauchy = [1, 0.1] } } },
+        { type = 'disk', center = [-2.1, 0, 2], normal = [1, 0, 0], radius = 4, material = { type = 'diffuse', reflectance = 0.9 } },
+    ]";
+
 /// The overrides that leave `mlt` only some mutations.
 pub fn only(weights: &[(&str, f64)]) -> Vec<String> {
     let weight = |name: &str| weights.iter().find(|each| each.0 == name).map_or(0.0, |each| each.1);
@@ -165,5 +174,5 @@ fn manifold() {
 
 #[test]
 fn wavelength() {
-    check("wavelength", 5.0, PAPERWEIGHT);
+    check("wavelength", 7.0, AQUARIUM);
 }
