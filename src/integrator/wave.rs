@@ -295,7 +295,7 @@ impl<'a> Wave<'a> {
             }
             let surface = geometry.surface(&arrival.ray, &hit, active);
             if shines {
-                collect(scene.lights.emitter_of(geometry, hit.primitive), surface.anchor);
+                collect(scene.lights.emitter_of(geometry, hit.primitive, Mask::ALL), surface.anchor);
             }
             if scatters {
                 visit(

@@ -12,7 +12,7 @@ use super::environment::Environment;
 use super::openings::Enclosure;
 use super::point::PointLights;
 use super::{Emitters, EnvironmentMap, Extent, Portal, Spot};
-use crate::geometry::{FIRST_QUADRIC, Geometry, triangle};
+use crate::geometry::{FIRST_QUADRIC, Geometry, NONE, triangle};
 use crate::math::{Distribution, Ray, Vector};
 use crate::simd::{Float, Mask, Uint};
 use crate::spectrum::Table;
@@ -186,9 +186,16 @@ impl Lights {
         self.sets.iter().filter(|set| set.reach == Reach::Environment).map(|set| set.emitters.start)
     }
 
-    /// The emitter of each lane's primitive, which must belong to an area light.
-    pub fn emitter_of(&self, geometry: &Geometry, primitive: Uint) -> Uint {
-        primitive + Uint::gather(&self.emitter_shifts, geometry.shapes_of(primitive, Mask::ALL))
+    /// The emitter of each primitive that belongs to an area light, and [`NONE`] in the other lanes.
+    #[inline(always)]
+    pub fn emitter_of(&self, geometry: &Geometry, primitive: Uint, emits: Mask) -> Uint {
+        if !emits.any() {
+            return NONE.into();
+        }
+        emits.select(
+            primitive + Uint::gather(&self.emitter_shifts, geometry.shapes_of(primitive, emits)),
+            NONE.into(),
+        )
     }
 
     /// Whether some light lies beyond the scene.

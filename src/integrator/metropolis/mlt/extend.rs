@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use super::draft::{Order, Work};
 use super::path::{anchors, ways};
-use super::workshop::{Tools, for_groups, for_vectors, numbers, site};
+use super::workshop::{Tools, for_groups, for_vectors, numbers, site, wavelengths};
 use super::{Finish, Place, Turn, Vertex, Way};
 use crate::accel::{Hits, RayBatch};
 use crate::geometry::{Anchor, NONE};
@@ -198,8 +198,7 @@ impl Extender {
                     let normal = Vector::from_fn(|lane| vertex(lane).shading_normal);
                     back = wants_index.select(normal.flip_sign(normal.dot(back)), back);
                 }
-                let wavelengths =
-                    scene.wavelengths.of(Uint::from_fn(|lane| works[tasks[lane].work].path.wavelengths));
+                let wavelengths = wavelengths(scene, |lane| &works[tasks[lane].work].path);
                 let transport = if key % 2 == 0 { Transport::Radiance } else { Transport::Importance };
                 let site = site(scene, (key / 2, active), (anchor, vertex), back, (&wavelengths, transport));
                 let [u, v, lobe] = numbers(|lane| tasks[lane].with.0);
@@ -260,7 +259,7 @@ impl Extender {
                     from,
                 );
             }
-            let wavelengths = job.scene.wavelengths.of(Uint::from_fn(|lane| path(lane).wavelengths));
+            let wavelengths = wavelengths(job.scene, |lane| path(lane));
             let [u, v, choice] = numbers(|lane| tasks[lane].with);
             let light = job.lighting.sample(from, [u, v], choice, &wavelengths, &mut scratch.radiance);
             for lane in (active & light.density.gt(0.0)).true_lanes() {
@@ -280,8 +279,7 @@ impl Extender {
 
     fn emit(&mut self, Tools { job, scratch, .. }: &mut Tools, works: &mut [Work]) {
         for_vectors(&self.emissions, |active, tasks| {
-            let wavelengths =
-                job.scene.wavelengths.of(Uint::from_fn(|lane| works[tasks[lane].work].path.wavelengths));
+            let wavelengths = wavelengths(job.scene, |lane| &works[tasks[lane].work].path);
             let [u, v, s, t, choice] = numbers(|lane| tasks[lane].with);
             let light = job.lighting.emit([u, v], [s, t], choice, &wavelengths, &mut scratch.radiance);
             let (leaves, is_distant) =
@@ -314,20 +312,7 @@ impl Extender {
                 if is_hit.any() { geometry.surface(&ray, &hit, is_hit) } else { Default::default() };
             let appearance = scene.appearance_of(hit.primitive, is_hit);
             let emits = Mask::from_fn(|lane| self.appearances[appearance[lane] as usize].2);
-            let emitter = if emits.any() {
-                emits.select(
-                    scene.lights.emitter_of(
-                        geometry,
-                        emits.select(
-                            hit.primitive,
-                            hit.primitive[emits.bits().trailing_zeros() as usize].into(),
-                        ),
-                    ),
-                    NONE.into(),
-                )
-            } else {
-                NONE.into()
-            };
+            let emitter = scene.lights.emitter_of(geometry, hit.primitive, emits);
             for (lane, &Task { work, from, to, .. }) in tasks.iter().enumerate() {
                 let (work, direction) = (&mut works[work], ray.direction.lane(lane));
                 let (vertex, (finish, disperses, _)) =

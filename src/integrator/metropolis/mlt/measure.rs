@@ -6,14 +6,15 @@
 use super::draft::Work;
 use super::extend::{lobe_of, turn_of};
 use super::path::{anchors, ways};
-use super::workshop::{Tools, for_groups, for_vectors, numbers, site};
-use super::{Finish, Place, Vertex};
+use super::workshop::{Tools, for_groups, for_vectors, numbers, site, wavelengths};
+use super::{Finish, Place, Turn, Vertex};
 use crate::accel::RayBatch;
-use crate::geometry::Anchor;
+use crate::geometry::{Anchor, NONE};
 use crate::integrator::contribution::Splat;
 use crate::integrator::metropolis::target::Target;
-use crate::material::Transport;
+use crate::material::{Scattering, Transport};
 use crate::math::{Ray, Vector};
+use crate::scene::Scene;
 use crate::simd::{Bundle, Float, LANES, Mask, Uint};
 
 /// How far a specular turn's direction may be from the way to the next vertex. It catches false turns, and
@@ -106,13 +107,8 @@ impl<'a> Measurer<'a> {
             for lane in active.true_lanes() {
                 let work = &mut works[tasks[lane].work];
                 let (point, towards_light) = (ray.origin.lane(lane), density[lane]);
-                work.path.vertices[0] = Vertex {
-                    point,
-                    towards_light,
-                    place: Place::Point,
-                    emitter: crate::geometry::NONE,
-                    ..Vertex::default()
-                };
+                work.path.vertices[0] =
+                    Vertex { point, towards_light, place: Place::Point, emitter: NONE, ..Vertex::default() };
                 (work.path.film, work.clip) =
                     (film.map(|film| film[lane]), [ray.t_min[lane], ray.t_max[lane]]);
                 work.has_failed = !is_seen.lane(lane);
@@ -128,7 +124,7 @@ impl<'a> Measurer<'a> {
             let from = Vector::from_fn(|lane| path(lane).vertices[path(lane).length() - 1].point);
             let (anchor, is_distant) = anchors(light);
             let (direction, distance_squared) = ways(from, (anchor, is_distant));
-            let wavelengths = job.scene.wavelengths.of(Uint::from_fn(|lane| path(lane).wavelengths));
+            let wavelengths = wavelengths(job.scene, |lane| path(lane));
             let (ray, is_sky) =
                 (Ray::new(from, direction), Mask::from_fn(|lane| light(lane).place == Place::Sky));
             let is_surface = Mask::from_fn(|lane| light(lane).place == Place::Surface);
@@ -154,7 +150,7 @@ impl<'a> Measurer<'a> {
                 let path = &mut works[tasks[lane].work].path;
                 let light = path.vertices.last_mut().expect("a path has a light");
                 (light.seen_from_camera, light.towards_camera, light.turn) =
-                    (seen[lane], emission[lane], super::Turn::Spread);
+                    (seen[lane], emission[lane], Turn::Spread);
                 path.illumination = illumination[lane];
             }
         });
@@ -167,74 +163,11 @@ impl<'a> Measurer<'a> {
             list.extend((1..path.length()).map(|index| (*task, index)));
             keys.extend(path.vertices[1..path.length()].iter().map(|vertex| vertex.appearance));
         }
-        for_groups(
-            grouping,
-            keys,
-            scene.appearances.len().saturating_sub(1) as u32,
-            |appearance, active, place| {
-                let items: [_; LANES] = std::array::from_fn(|lane| list[place[lane] as usize]);
-                let around: [&[Vertex; 3]; LANES] = std::array::from_fn(|lane| {
-                    let (task, index) = items[lane];
-                    works[task.work].path.vertices[index - 1..]
-                        .first_chunk()
-                        .expect("it lies between the ends")
-                });
-                let anchor = anchors(|lane| &around[lane][1]).0;
-                let [(back, back_squared), (onward, onward_squared)] =
-                    [0, 2].map(|side| ways(anchor.point, anchors(|lane| &around[lane][side])));
-                let seen = [
-                    back.dot(anchor.normal).abs() / back_squared,
-                    onward.dot(anchor.normal).abs() / onward_squared,
-                ];
-                let wavelengths =
-                    scene.wavelengths.of(Uint::from_fn(|lane| works[items[lane].0.work].path.wavelengths));
-                let turns = around.map(|vertices| vertices[1].turn);
-                let is_joint = Mask::from_fn(|lane| around[lane][1].is_joint());
-                let site = site(
-                    scene,
-                    (appearance, active),
-                    (anchor, |lane| &around[lane][1]),
-                    back,
-                    (&wavelengths, Transport::Radiance),
-                );
-                let mut scatters = Mask::NONE;
-                let mut keep = |lanes: Mask,
-                                scattering: &crate::material::Scattering,
-                                [eta, compression]: [Float; 2]| {
-                    let towards_camera = scattering.reverse_density / compression;
-                    for lane in lanes.true_lanes() {
-                        let (task, index) = items[lane];
-                        let vertex = &mut works[task.work].path.vertices[index];
-                        (vertex.towards_light, vertex.towards_camera) =
-                            (scattering.density[lane], towards_camera[lane]);
-                        (vertex.seen_from_camera, vertex.seen_from_light) = (seen[0][lane], seen[1][lane]);
-                        (vertex.eta, vertex.compression) = (eta[lane], compression[lane]);
-                        self.values[task.first + index - 1] = scattering.value[lane];
-                    }
-                    scatters |= lanes;
-                };
-                site.shade(|bsdf| {
-                    if let Some(lobe) = site.evaluate(bsdf, is_joint, onward, scattering) {
-                        keep(lobe.scatters, scattering, [Float::ONE; 2]);
-                    }
-                    let is_specular = site.active & !is_joint & site.admits(onward);
-                    if is_specular.any() {
-                        let lobe = Float::from_fn(|lane| lobe_of(turns[lane]));
-                        let scattered = bsdf.sample(site.wo, [0.5.into(); 2], lobe, scattering);
-                        let is_near = (site.frame.to_world(scattered.wi) - onward)
-                            .length_squared()
-                            .lt(TRUE_TURN * TRUE_TURN);
-                        let is_true =
-                            is_near & Mask::from_fn(|lane| turn_of(&scattered, site.wo, lane) == turns[lane]);
-                        let lanes = is_specular & is_true & scattering.density.gt(0.0);
-                        keep(lanes, scattering, [scattered.eta, scattered.compression(site.wo)]);
-                    }
-                });
-                (active & !scatters)
-                    .true_lanes()
-                    .for_each(|lane| works[items[lane].0.work].has_failed = true);
-            },
-        );
+        let greatest = scene.appearances.len().saturating_sub(1) as u32;
+        for_groups(grouping, keys, greatest, |appearance, active, place| {
+            let items = std::array::from_fn(|lane| list[place[lane] as usize]);
+            shade(scene, (appearance, active, &items), works, &mut self.values, scattering);
+        });
         list.clear();
         keys.clear();
     }
@@ -243,8 +176,7 @@ impl<'a> Measurer<'a> {
     fn multiply(&mut self, Tools { job, .. }: &mut Tools, works: &mut [Work]) {
         let scene = job.scene;
         for_vectors(&self.tasks, |active, tasks| {
-            let wavelengths =
-                scene.wavelengths.of(Uint::from_fn(|lane| works[tasks[lane].work].path.wavelengths));
+            let wavelengths = wavelengths(scene, |lane| &works[tasks[lane].work].path);
             for lane in active.true_lanes() {
                 let Work { path, sight, joins, has_failed, .. } = &mut works[tasks[lane].work];
                 let heroes = if path.is_dispersed() { scene.wavelengths.count() as f64 } else { 1.0 };
@@ -297,4 +229,63 @@ impl<'a> Measurer<'a> {
             self.shadows.clear();
         }
     }
+}
+
+/// Describes the scattering at a vertex in each lane, all of one appearance. A path fails where there is none.
+#[inline(always)]
+fn shade(
+    scene: &Scene,
+    (appearance, active, items): (usize, Mask, &[(Task, usize); LANES]),
+    works: &mut [Work],
+    values: &mut [Bundle],
+    scattering: &mut Scattering,
+) {
+    let around: [&[Vertex; 3]; LANES] = std::array::from_fn(|lane| {
+        let (task, index) = items[lane];
+        works[task.work].path.vertices[index - 1..].first_chunk().expect("it lies between the ends")
+    });
+    let anchor = anchors(|lane| &around[lane][1]).0;
+    let [(back, back_squared), (onward, onward_squared)] =
+        [0, 2].map(|side| ways(anchor.point, anchors(|lane| &around[lane][side])));
+    let seen =
+        [back.dot(anchor.normal).abs() / back_squared, onward.dot(anchor.normal).abs() / onward_squared];
+    let wavelengths = wavelengths(scene, |lane| &works[items[lane].0.work].path);
+    let turns = around.map(|vertices| vertices[1].turn);
+    let is_joint = Mask::from_fn(|lane| around[lane][1].is_joint());
+    let site = site(
+        scene,
+        (appearance, active),
+        (anchor, |lane| &around[lane][1]),
+        back,
+        (&wavelengths, Transport::Radiance),
+    );
+    let mut scatters = Mask::NONE;
+    let mut keep = |lanes: Mask, scattering: &Scattering, [eta, compression]: [Float; 2]| {
+        let towards_camera = scattering.reverse_density / compression;
+        for lane in lanes.true_lanes() {
+            let (task, index) = items[lane];
+            let vertex = &mut works[task.work].path.vertices[index];
+            (vertex.towards_light, vertex.towards_camera) = (scattering.density[lane], towards_camera[lane]);
+            (vertex.seen_from_camera, vertex.seen_from_light) = (seen[0][lane], seen[1][lane]);
+            (vertex.eta, vertex.compression) = (eta[lane], compression[lane]);
+            values[task.first + index - 1] = scattering.value[lane];
+        }
+        scatters |= lanes;
+    };
+    site.shade(|bsdf| {
+        if let Some(lobe) = site.evaluate(bsdf, is_joint, onward, scattering) {
+            keep(lobe.scatters, scattering, [Float::ONE; 2]);
+        }
+        let is_specular = site.active & !is_joint & site.admits(onward);
+        if is_specular.any() {
+            let lobe = Float::from_fn(|lane| lobe_of(turns[lane]));
+            let scattered = bsdf.sample(site.wo, [0.5.into(); 2], lobe, scattering);
+            let is_near =
+                (site.frame.to_world(scattered.wi) - onward).length_squared().lt(TRUE_TURN * TRUE_TURN);
+            let is_true = is_near & Mask::from_fn(|lane| turn_of(&scattered, site.wo, lane) == turns[lane]);
+            let lanes = is_specular & is_true & scattering.density.gt(0.0);
+            keep(lanes, scattering, [scattered.eta, scattered.compression(site.wo)]);
+        }
+    });
+    (active & !scatters).true_lanes().for_each(|lane| works[items[lane].0.work].has_failed = true);
 }

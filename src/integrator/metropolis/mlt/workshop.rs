@@ -1,11 +1,11 @@
 //! Carrying out the orders of many chains together. A chain that finishes a proposal begins its next at once,
 //! so nearly every chain has a ray in every batch.
 
-use super::Setting;
 use super::draft::{Order, Work};
 use super::extend::Extender;
 use super::measure::Measurer;
-use crate::geometry::Surface;
+use super::{Path, Setting, Vertex};
+use crate::geometry::{Anchor, Surface};
 use crate::integrator::grouping::Grouping;
 use crate::integrator::metropolis::target::Target;
 use crate::integrator::paths::WAVE;
@@ -52,7 +52,7 @@ pub(super) fn for_groups(
 pub(super) fn site<'a, 'b>(
     scene: &'a Scene,
     (appearance, active): (usize, Mask),
-    (anchor, vertex): (crate::geometry::Anchor, impl Fn(usize) -> &'b super::Vertex),
+    (anchor, vertex): (Anchor, impl Fn(usize) -> &'b Vertex),
     back: Vector,
     carried: (&'a Wavelengths, Transport),
 ) -> Site<'a> {
@@ -68,7 +68,13 @@ pub(super) fn site<'a, 'b>(
     )
 }
 
-/// A number of a list's for each lane.
+/// The wavelengths of a path in each lane.
+#[inline(always)]
+pub(super) fn wavelengths<'a>(scene: &Scene, path: impl Fn(usize) -> &'a Path) -> Wavelengths {
+    scene.wavelengths.of(Uint::from_fn(|lane| path(lane).wavelengths))
+}
+
+/// Some numbers of each lane, as a vector of each.
 #[inline(always)]
 pub(super) fn numbers<const N: usize>(of: impl Fn(usize) -> [f32; N]) -> [Float; N] {
     std::array::from_fn(|index| Float::from_fn(|lane| of(lane)[index]))
