@@ -55,9 +55,11 @@ fn density_by_tracing(scene: &Scene) -> impl FnMut(&Ray) -> Float {
             .environments()
             .fold(Float::ZERO, |sum, emitter| sum + density(emitter.into(), &Anchor::default()));
         let is_hit = !hit.primitive.equals(NONE);
-        if let Some(lane) = is_hit.true_lanes().next() {
-            let emitter =
-                scene.lights.emitter_of(geometry, is_hit.select(hit.primitive, hit.primitive[lane].into()));
+        if is_hit.any() {
+            let emitter = scene
+                .lights
+                .emitter_of(geometry, hit.primitive, is_hit)
+                .min(scene.lights.emitter_count() as u32 - 1);
             total += is_hit.keep(density(emitter, &geometry.surface(ray, &hit, is_hit).anchor));
         }
         total

@@ -312,8 +312,10 @@ fn chains_that_never_move_are_counted() {
     let still = only(&[("wavelength", 1.0)]);
     let budget = [METROPOLIS[0], BUDGET[0], "sampler.spp=64", "integrator.chains=10"];
     let overrides: Vec<_> = budget.into_iter().chain(still.iter().map(String::as_str)).collect();
-    assert_eq!(diagnostics(&glowing_sphere(), &overrides).stuck_chains, 10);
-    assert_eq!(diagnostics(&glowing_sphere(), &budget).stuck_chains, 0);
+    let [stuck, moving] =
+        [&overrides[..], &budget].map(|overrides| diagnostics(&glowing_sphere(), overrides));
+    assert!(stuck.warning().unwrap().starts_with("10 of the 10 chains were stuck"));
+    assert_eq!((stuck.stuck_chains, moving.stuck_chains, moving.warning()), (10, 0, None));
 }
 
 #[test]

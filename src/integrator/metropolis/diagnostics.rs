@@ -49,7 +49,7 @@ impl Diagnostics {
     /// See [`Self::stuck_chains`].
     pub const STUCK: u64 = 1000;
 
-    /// The standard error over the normalisation, which is that of the image's brightness.
+    /// The standard error over the normalisation. It is that of a factor on all that the chains add to the image.
     pub fn relative_error(&self) -> f64 {
         self.normalisation_error / self.normalisation.max(f64::MIN_POSITIVE)
     }
@@ -62,9 +62,17 @@ impl Diagnostics {
                 self.bootstrap_samples
             ));
         }
+        if 2 * self.stuck_chains > self.chains {
+            return Some(format!(
+                "{} of the {} chains were stuck for {} steps or more",
+                self.stuck_chains,
+                self.chains,
+                Self::STUCK
+            ));
+        }
         let error = 100.0 * self.relative_error();
         (error > 5.0).then(|| {
-            format!("the image's brightness has a standard error of {error:.0}%; more samples, or a greater `integrator.bootstrap`, lessen it")
+            format!("the normalisation, a factor on the whole image, has a standard error of {error:.0}%; more samples, or a greater `integrator.bootstrap`, lessen it")
         })
     }
 }

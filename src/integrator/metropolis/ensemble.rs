@@ -36,7 +36,7 @@ const FIRST_PILOT_SET: u32 = 1 << 29;
 const MOST_PILOT_SETS: u32 = 256;
 
 /// The most chains that a thread advances together.
-const GROUP: usize = 256;
+const GROUP: usize = 512;
 
 /// The settings that all Metropolis integrators have.
 #[derive(Clone, Copy, Debug)]
@@ -66,7 +66,7 @@ impl Scheme {
 
     /// The light of samples that no bootstrap shares, and their number.
     pub fn pilot(&self, job: &Job, target: &Target) -> (Vec<Contribution>, usize) {
-        let sets = (self.sets_per_round(job) / 4).clamp(LEAST_SETS, MOST_PILOT_SETS);
+        let sets = (self.sets_per_round(job) / 8).clamp(LEAST_SETS, MOST_PILOT_SETS);
         let found = bootstrap::survey(
             &limited(job),
             (target, self.estimator),
@@ -252,7 +252,8 @@ impl<State: Clone + Default + Send + Serialize + DeserializeOwned> Ensemble<Stat
         }
         to_acceptance(&mut layers[ACCEPTANCE_PLANE as usize - 1]);
         let area = job.scene.window.area() as f64;
-        let is_stuck = |chain: &&Chain<State>| chain.longest_stay() >= Diagnostics::STUCK;
+        let is_stuck =
+            |chain: &&Chain<State>| chain.sight.target > 0.0 && chain.longest_stay() >= Diagnostics::STUCK;
         let chains = Diagnostics {
             normalisation: normalisation / area,
             normalisation_error: variance.sqrt() / area,

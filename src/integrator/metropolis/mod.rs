@@ -23,6 +23,7 @@ use crate::math::Positive;
 #[serde(try_from = "[Positive; 2]")]
 pub struct Steps {
     least: f32,
+    greatest: f32,
     log_ratio: f32,
 }
 
@@ -40,7 +41,7 @@ impl TryFrom<[Positive; 2]> for Steps {
 impl Steps {
     /// Both are above zero.
     pub fn new(least: f32, greatest: f32) -> Self {
-        Self { least, log_ratio: libm::logf(greatest / least) }
+        Self { least, greatest, log_ratio: libm::logf(greatest / least) }
     }
 
     /// The size for a uniform number.
@@ -50,6 +51,6 @@ impl Steps {
 
     /// Whether it can draw a size.
     pub fn contains(&self, size: f32) -> bool {
-        (self.least..=self.size(1.0)).contains(&size)
+        (self.least..=self.greatest).contains(&size)
     }
 }

@@ -8,7 +8,7 @@ use super::workshop::{Tools, for_groups, for_vectors, numbers, site, wavelengths
 use super::{Finish, Place, Turn, Vertex, Way};
 use crate::accel::{Hits, RayBatch};
 use crate::geometry::{Anchor, NONE};
-use crate::material::{Scattered, Transport};
+use crate::material::{Scattered, Traits, Transport};
 use crate::math::{BELOW_ONE, Ray, Vector};
 use crate::scene::Scene;
 use crate::simd::{LANES, Mask, Uint};
@@ -91,11 +91,21 @@ fn on_light(
     }
 }
 
+/// What a vertex needs to know of its appearance.
+#[derive(Clone, Copy, Default)]
+struct Look {
+    finish: Finish,
+    disperses: bool,
+    transmits: bool,
+    emits: bool,
+}
+
 #[derive(Default)]
 pub(super) struct Extender {
-    looks: Vec<Task<[f32; 2]>>,
+    views: Vec<Task<[f32; 2]>>,
     scatterings: Vec<Task<([f32; 3], Wish)>>,
-    /// For each of those: twice its appearance, plus 1 if it goes towards the camera.
+    /// For each of those: twice its appearance, plus 1 if it goes towards the camera and may pass through.
+    /// A reflection is the same either way, and fewer keys fill more lanes.
     keys: Vec<u32>,
     /// Each with whether it has a point, and not a direction.
     aims: Vec<Task<(Vec3, bool)>>,
@@ -103,8 +113,8 @@ pub(super) struct Extender {
     emissions: Vec<Task<[f32; 5]>>,
     rays: Rays,
     hits: Hits,
-    /// For each appearance and for none: its finish, whether it disperses, and whether it emits.
-    appearances: Vec<(Finish, bool, bool)>,
+    /// For each appearance, and for none.
+    appearances: Vec<Look>,
 }
 
 impl Extender {
@@ -117,7 +127,8 @@ impl Extender {
                     (_, true) => Finish::Mixed,
                     _ => Finish::Spread,
                 });
-            (finish, traits.is_some_and(|traits| traits.disperses), look.emits)
+            let Traits { disperses, transmits, .. } = traits.unwrap_or_default();
+            Look { finish, disperses, transmits, emits: look.emits }
         });
         Self { appearances: appearances.chain([Default::default()]).collect(), ..Self::default() }
     }
@@ -135,10 +146,13 @@ impl Extender {
         }
         let mut scatter = |with| {
             self.scatterings.push(task!(with));
-            self.keys.push(2 * vertex.appearance + u32::from(to < from));
+            self.keys.push(
+                2 * vertex.appearance
+                    + u32::from(to < from && self.appearances[vertex.appearance as usize].transmits),
+            );
         };
         match way {
-            Way::Film(film) => self.looks.push(task!(film)),
+            Way::Film(film) => self.views.push(task!(film)),
             Way::Emit(numbers) => self.emissions.push(task!(numbers)),
             _ if !is_end && vertex.finish == Finish::Black => {}
             Way::Scatter(_) | Way::Repeat | Way::Refract if is_end => {}
@@ -152,7 +166,7 @@ impl Extender {
     }
 
     pub fn run(&mut self, tools: &mut Tools, works: &mut [Work]) {
-        self.look(tools.job.scene, works);
+        self.view(tools.job.scene, works);
         self.scatter(tools, works);
         self.aim(tools.job.scene, works);
         self.illuminate(tools, works);
@@ -162,13 +176,13 @@ impl Extender {
         }
     }
 
-    fn look(&mut self, scene: &Scene, works: &mut [Work]) {
-        for_vectors(&self.looks, |active, tasks| {
+    fn view(&mut self, scene: &Scene, works: &mut [Work]) {
+        for_vectors(&self.views, |active, tasks| {
             let (film, lens) =
                 (numbers(|lane| tasks[lane].with), numbers(|lane| works[tasks[lane].work].path.lens));
             self.rays.push(active, &scene.camera_ray(film, lens), &tasks, NONE.into());
         });
-        self.looks.clear();
+        self.views.clear();
     }
 
     fn scatter(&mut self, Tools { job, grouping, scratch, .. }: &mut Tools, works: &mut [Work]) {
@@ -311,11 +325,11 @@ impl Extender {
             let surface =
                 if is_hit.any() { geometry.surface(&ray, &hit, is_hit) } else { Default::default() };
             let appearance = scene.appearance_of(hit.primitive, is_hit);
-            let emits = Mask::from_fn(|lane| self.appearances[appearance[lane] as usize].2);
+            let emits = Mask::from_fn(|lane| self.appearances[appearance[lane] as usize].emits);
             let emitter = scene.lights.emitter_of(geometry, hit.primitive, emits);
             for (lane, &Task { work, from, to, .. }) in tasks.iter().enumerate() {
                 let (work, direction) = (&mut works[work], ray.direction.lane(lane));
-                let (vertex, (finish, disperses, _)) =
+                let (vertex, Look { finish, disperses, .. }) =
                     (&mut work.path.vertices[to], self.appearances[appearance[lane] as usize]);
                 *vertex = if is_hit.lane(lane) {
                     Vertex {

@@ -21,6 +21,12 @@ use crate::simd::{Bundle, Float, LANES, Mask, Uint};
 /// leaves room for the rounding of short segments.
 const TRUE_TURN: f32 = 0.05;
 
+/// A lesser density divides as this. Rough glass can scatter other wavelengths where the hero has none.
+const LEAST_DIVISOR: f32 = 1e-3;
+
+/// So many values can be multiplied before their product must be scaled back.
+const VALUES_IN_RANGE: usize = 4;
+
 /// A path to be measured.
 #[derive(Clone, Copy)]
 struct Task {
@@ -34,7 +40,7 @@ pub(super) struct Measurer<'a> {
     tasks: Vec<Task>,
     /// The vertices between the ends, each with its task, and their appearances.
     inner: (Vec<(Task, usize)>, Vec<u32>),
-    /// The scattering at each vertex, and the light's radiance.
+    /// The scattering at each vertex over its density, which keeps it near 1, and the light's radiance.
     values: Vec<Bundle>,
     /// Each with its work.
     joins: Vec<(usize, usize)>,
@@ -151,6 +157,7 @@ impl<'a> Measurer<'a> {
                 let light = path.vertices.last_mut().expect("a path has a light");
                 (light.seen_from_camera, light.towards_camera, light.turn) =
                     (seen[lane], emission[lane], Turn::Spread);
+                light.towards_light = 1.0;
                 path.illumination = illumination[lane];
             }
         });
@@ -174,24 +181,24 @@ impl<'a> Measurer<'a> {
 
     /// The measurement contribution (Veach 1997, equation 8.8), as far as its target and its colour.
     fn multiply(&mut self, Tools { job, .. }: &mut Tools, works: &mut [Work]) {
-        let scene = job.scene;
+        let (scene, in_use) = (job.scene, job.scene.wavelengths.in_use());
         for_vectors(&self.tasks, |active, tasks| {
             let wavelengths = wavelengths(scene, |lane| &works[tasks[lane].work].path);
             for lane in active.true_lanes() {
                 let Work { path, sight, joins, has_failed, .. } = &mut works[tasks[lane].work];
                 let heroes = if path.is_dispersed() { scene.wavelengths.count() as f64 } else { 1.0 };
                 let (mut colour, mut size, mut exponent) =
-                    (scene.wavelengths.in_use(), heroes * f64::from(path.vertices[0].towards_light), 0);
-                for (index, (vertex, value)) in
-                    path.vertices[1..].iter().zip(&self.values[tasks[lane].first..]).enumerate()
-                {
-                    (colour, size) = (colour * *value, size * f64::from(vertex.seen_from_camera));
-                    // The product of two values fits in a number, but that of a long path's does not.
-                    if index % 2 == 1 || index + 1 == path.length() {
-                        let greatest = colour.greatest().max(f32::MIN_POSITIVE);
-                        let (fraction, more) = libm::frexp(size * f64::from(greatest));
-                        (colour, size, exponent) = (colour * (1.0 / greatest), fraction, exponent + more);
+                    (in_use, heroes * f64::from(path.vertices[0].towards_light), 0);
+                let values = self.values[tasks[lane].first..].chunks(VALUES_IN_RANGE);
+                for (vertices, values) in path.vertices[1..].chunks(VALUES_IN_RANGE).zip(values) {
+                    for (vertex, value) in vertices.iter().zip(values) {
+                        colour = colour * *value;
+                        size *= f64::from(vertex.towards_light.max(LEAST_DIVISOR))
+                            * f64::from(vertex.seen_from_camera);
                     }
+                    let greatest = colour.greatest().max(f32::MIN_POSITIVE);
+                    let (fraction, more) = libm::frexp(size * f64::from(greatest));
+                    (colour, size, exponent) = (colour * (1.0 / greatest), fraction, exponent + more);
                 }
                 sight.clear();
                 sight.add(
@@ -261,14 +268,15 @@ fn shade(
     );
     let mut scatters = Mask::NONE;
     let mut keep = |lanes: Mask, scattering: &Scattering, [eta, compression]: [Float; 2]| {
-        let towards_camera = scattering.reverse_density / compression;
+        let (towards_camera, inverse) =
+            (scattering.reverse_density / compression, 1.0 / scattering.density.max(LEAST_DIVISOR));
         for lane in lanes.true_lanes() {
             let (task, index) = items[lane];
             let vertex = &mut works[task.work].path.vertices[index];
             (vertex.towards_light, vertex.towards_camera) = (scattering.density[lane], towards_camera[lane]);
             (vertex.seen_from_camera, vertex.seen_from_light) = (seen[0][lane], seen[1][lane]);
             (vertex.eta, vertex.compression) = (eta[lane], compression[lane]);
-            values[task.first + index - 1] = scattering.value[lane];
+            values[task.first + index - 1] = scattering.value[lane] * inverse[lane];
         }
         scatters |= lanes;
     };

@@ -142,7 +142,9 @@ impl Integrator for Mlt {
     fn develop(&mut self, job: &Job, film: &Film, samples: u32) -> Developed {
         let (layers, names) =
             (self.outline().layers.len(), self.mutations.iter().map(|each| each.name.as_str()));
-        self.ensemble.develop(job, (&self.scheme(), None, names), film, (layers, samples))
+        let developed = self.ensemble.develop(job, (&self.scheme(), None, names), film, (layers, samples));
+        let are_idle = self.separate_direct && job.max_depth <= DIRECT;
+        Developed { chains: developed.chains.filter(|_| !are_idle), ..developed }
     }
 
     fn save(&self) -> Vec<u8> {

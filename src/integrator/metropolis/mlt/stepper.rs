@@ -19,20 +19,46 @@ pub(super) struct Stepper<'a> {
     pub layered: usize,
 }
 
+/// Those of the mutations, for a path.
+#[derive(Default)]
+struct Weights {
+    /// The sum up to each, from 0 on. Empty for a chain without a state.
+    sums: Vec<f32>,
+}
+
+impl Weights {
+    fn total(&self) -> f32 {
+        self.sums.last().copied().unwrap_or(0.0)
+    }
+
+    fn probability(&self, mutation: usize) -> f32 {
+        (self.sums[mutation + 1] - self.sums[mutation]) / self.total()
+    }
+
+    /// `None` if all are zero.
+    fn choose(&self, u: f32) -> Option<usize> {
+        let level = u * self.total();
+        (level < self.total()).then(|| self.sums[1..].iter().filter(|&&sum| sum <= level).count())
+    }
+}
+
 /// Where a chain is within a step.
 struct Attempt {
     /// The mutation, and what it said last. `None` between steps.
     step: Option<(usize, Status)>,
-    /// The weight of each mutation, for the chain's state and for the proposal.
-    weights: [Vec<f32>; 2],
+    /// For the chain's state, and for the proposal.
+    weights: [Weights; 2],
     notes: Vec<Box<dyn Any>>,
 }
 
 impl Stepper<'_> {
-    fn weigh(&self, setting: &Setting, path: &Path, weights: &mut Vec<f32>) {
-        weights.clear();
-        weights
-            .extend(self.mutations.iter().map(|each| each.weight * each.mutation.suitability(setting, path)));
+    fn weigh(&self, setting: &Setting, path: &Path, Weights { sums }: &mut Weights) {
+        sums.resize(self.mutations.len() + 1, 0.0);
+        let mut total = 0.0;
+        for (sum, each) in sums[1..].iter_mut().zip(self.mutations) {
+            total += each.weight * each.mutation.suitability(setting, path);
+            *sum = total;
+        }
     }
 
     fn layer(&self, path: &Path) -> u32 {
@@ -52,8 +78,7 @@ impl Stepper<'_> {
             return 0.0;
         }
         self.weigh(setting, to, &mut attempt.weights[1]);
-        let [there, back] =
-            attempt.weights.each_ref().map(|weights| weights[mutation] / weights.iter().sum::<f32>());
+        let [there, back] = attempt.weights.each_ref().map(|weights| weights.probability(mutation));
         let ratio = self.mutations[mutation].mutation.ratio(setting, from, to, &*attempt.notes[mutation]);
         (to.target_over(from) * ratio * f64::from(back / there)) as f32
     }
@@ -85,16 +110,6 @@ impl Stepper<'_> {
         }
         attempt.step = Some((mutation, status));
     }
-}
-
-/// One of some options, in proportion to its weight. `None` if all are zero.
-#[inline(always)]
-pub(super) fn choose(options: impl Iterator<Item = (usize, f32)> + Clone, u: f32) -> Option<usize> {
-    let total: f32 = options.clone().map(|(_, weight)| weight).sum();
-    let passing = |(rest, chosen): (f32, _), (option, weight): (usize, f32)| {
-        (rest - weight, if rest >= 0.0 && weight > 0.0 { Some(option) } else { chosen })
-    };
-    options.fold((u * total, None), passing).1
 }
 
 impl Kernel<State> for Stepper<'_> {
@@ -147,16 +162,14 @@ impl Kernel<State> for Stepper<'_> {
                     attempt.step = None;
                 }
                 None if chain.steps == 0 => return false,
-                None => {
-                    match choose(attempt.weights[0].iter().copied().enumerate(), uniform(&mut chain.random)) {
-                        Some(mutation) => {
-                            work.begin();
-                            work.path.copy(&chain.state.path);
-                            self.draft(setting, (chain, work, attempt), mutation);
-                        }
-                        None => drop(chain.step(&mut work.sight, 0.0, recorder)),
+                None => match attempt.weights[0].choose(uniform(&mut chain.random)) {
+                    Some(mutation) => {
+                        work.begin();
+                        work.path.copy(&chain.state.path);
+                        self.draft(setting, (chain, work, attempt), mutation);
                     }
-                }
+                    None => drop(chain.step(&mut work.sight, 0.0, recorder)),
+                },
             }
             true
         });

@@ -5,7 +5,6 @@ use std::ops::RangeInclusive;
 
 use serde::Deserialize;
 
-use crate::integrator::metropolis::mlt::stepper::choose;
 use crate::integrator::metropolis::mlt::{Draft, Mutation, Path, Setting, Status, Vertex, Way};
 
 /// The probability that the deletion begins at the lens, besides its share as one of the joints.
@@ -46,6 +45,16 @@ fn tails(path: &Path, head: usize) -> impl Iterator<Item = (usize, f32)> + Clone
         let weight = if lost == 0 { 0.25 } else { 1.0 / (1_u32 << lost.min(30)) as f32 };
         (path.vertices.len() - end, if end > path.length() { weight + TO_THE_END } else { weight })
     })
+}
+
+/// One of some options, in proportion to its weight. `None` if all are zero.
+#[inline(always)]
+fn choose(options: impl Iterator<Item = (usize, f32)> + Clone, u: f32) -> Option<usize> {
+    let total: f32 = options.clone().map(|(_, weight)| weight).sum();
+    let passing = |(rest, chosen): (f32, _), (option, weight): (usize, f32)| {
+        (rest - weight, if rest >= 0.0 && weight > 0.0 { Some(option) } else { chosen })
+    };
+    options.fold((u * total, None), passing).1
 }
 
 fn probability(options: impl Iterator<Item = (usize, f32)>, chosen: usize) -> f32 {
