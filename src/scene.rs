@@ -8,8 +8,8 @@ use crate::film::{Filter, Window};
 use crate::geometry::NONE;
 use crate::light::Lights;
 use crate::material::{Material, Traits};
-use crate::math::Ray;
 use crate::math::warp::Square;
+use crate::math::{Counters, Ray};
 use crate::simd::{Bundle, Float, LANES, Mask, Uint};
 use crate::spectrum::{Table, WavelengthSampler, Wavelengths};
 
@@ -25,7 +25,7 @@ pub struct Appearance {
 
 /// Everything that an image depends on, but for the estimator and its random numbers.
 pub struct Scene {
-    pub bvh: Bvh,
+    pub bvh: Arc<Bvh>,
     pub appearances: Vec<Appearance>,
     /// For each shape, its place in `appearances`.
     pub appearance_of_shape: Vec<u32>,
@@ -94,6 +94,14 @@ impl Scene {
     /// Whether some material has a property.
     pub fn has_material(&self, property: impl Fn(Traits) -> bool) -> bool {
         self.appearances.iter().flat_map(|look| &look.material).any(|material| property(material.traits()))
+    }
+
+    /// What the materials have counted since the last call.
+    pub fn take_counters(&self) -> Counters {
+        let mut counters = Counters::default();
+        let materials = self.appearances.iter().flat_map(|look| &look.material);
+        materials.for_each(|material| counters.merge(&material.take_counters()));
+        counters
     }
 
     /// Whether some material treats wavelengths differently when it draws a direction.

@@ -10,7 +10,9 @@ use crate::config::shape::MaterialKeys;
 use crate::config::{Count, Error, Located, Node, Result, Value};
 use crate::integrator::metropolis::mlt::{Mlt, Mutation, Weighted, mutations};
 use crate::integrator::metropolis::{Mmlt, Pssmlt};
-use crate::integrator::{Bdpt, Integrator, LightTracer, Naive, Path, PhotonMapper, Sppm, Suffix, Vcm, Vpl};
+use crate::integrator::{
+    Bdpt, Integrand, Integrator, LightTracer, Naive, Path, PhotonMapper, Sppm, Suffix, Vcm, Vpl,
+};
 use crate::light::{Fixed, LightTree, Lights, Selector};
 use crate::material::Material;
 use crate::math::NonNegative;
@@ -77,6 +79,7 @@ impl Default for Registry {
         registry.add_integrator::<Suffix>("suffix");
         registry.add_integrator::<Pssmlt>("pssmlt");
         registry.add_integrator::<Mmlt>("mmlt");
+        registry.add_integrator::<Integrand>("integrand");
         registry.integrators.insert("mlt".into(), Box::new(|node, registry| registry.mlt(node).map(factory)));
         registry.add_mutation::<mutations::Bidirectional>("bidirectional");
         registry.add_mutation::<mutations::Lens>("lens");

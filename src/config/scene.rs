@@ -142,6 +142,7 @@ impl Default for TransportDescription {
 pub struct IntegratorKeys {
     #[serde(rename = "type")]
     pub kind: Option<Located<String>>,
+    pub min_depth: Option<Located<Count<1_000_000_000>>>,
     pub max_depth: Option<DepthLimit>,
     pub light_selection: Option<Located<String>>,
     pub learn_portals: Option<bool>,
@@ -166,8 +167,20 @@ impl TryFrom<f64> for DepthLimit {
 }
 
 impl IntegratorKeys {
-    pub const NAMES: &[&str] = &["type", "max_depth", "light_selection", "learn_portals", "training_paths"];
+    pub const NAMES: &[&str] =
+        &["type", "min_depth", "max_depth", "light_selection", "learn_portals", "training_paths"];
     pub const DEFAULT_TYPE: &str = "path";
+
+    /// The fewest and the most segments in a path.
+    pub fn depths(&self) -> Result<[u32; 2]> {
+        let most = self.max_depth.map_or(u32::MAX, |depth| depth.0);
+        match &self.min_depth {
+            Some(least) if least.0 > most => {
+                Err(least.origin.error(format!("no path is that long, since `max_depth` is {most}")))
+            }
+            least => Ok([least.as_ref().map_or(1, |least| least.0), most]),
+        }
+    }
 }
 
 /// The keys of `[sampler]` that every sampler has.

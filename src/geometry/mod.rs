@@ -27,14 +27,14 @@ pub const FIRST_QUADRIC: u32 = 1 << 30;
 pub const MAX_COORDINATE: f32 = 1e9;
 
 /// Primitives that are placed together.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Group {
     pub triangles: Range<u32>,
     pub quadrics: Range<u32>,
 }
 
 /// One placement of a group.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Instance {
     pub placement: Placement,
     pub group: u32,
@@ -58,6 +58,16 @@ impl Default for Geometry {
     fn default() -> Self {
         let groups = vec![Group::default()];
         Self { vertices: vec![], triangles: vec![], quadrics: vec![], groups, instances: vec![] }
+    }
+}
+
+impl PartialEq for Geometry {
+    fn eq(&self, other: &Self) -> bool {
+        let Self { vertices, triangles, quadrics, groups, instances } = self;
+        // By their bits, since some are NaN.
+        bytemuck::cast_slice::<_, u32>(vertices) == bytemuck::cast_slice::<_, u32>(&other.vertices)
+            && (triangles, quadrics, groups, instances)
+                == (&other.triangles, &other.quadrics, &other.groups, &other.instances)
     }
 }
 

@@ -19,7 +19,7 @@ pub enum QuadricKind {
 }
 
 /// A unit shape under any affine map.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Quadric {
     placement: Placement,
     kind: QuadricKind,

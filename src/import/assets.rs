@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::{extension, images, obj, ply, spectrum_table};
-use crate::config::{Error, Located, Result, Source};
+use crate::config::{Error, Located, Node, Result, Source, Value};
 use crate::film::Picture;
 use crate::geometry::Mesh;
 use crate::texture::Image;
 
-/// Reads files, keeps the meshes and images, and records what it read.
+/// Reads files, keeps the meshes and images, and records what it read. A file must not change meanwhile.
 #[derive(Default)]
 pub struct Assets {
     hashes: Mutex<BTreeMap<PathBuf, String>>,
@@ -37,6 +37,23 @@ impl Assets {
         lock(&self.hashes).clone()
     }
 
+    /// A description as JSON with sorted keys, where each name of a file that has been read gives way to
+    /// its hash. Two descriptions that have been built and are alike in this give the same image.
+    pub fn resolved(&self, description: &Node) -> serde_json::Value {
+        match &description.value {
+            Value::String(name) => match lock(&self.hashes).get(&description.origin.resolve(name)) {
+                Some(hash) => format!("{hash}.{}", extension(name.as_ref())).into(),
+                None => name.clone().into(),
+            },
+            Value::List(items) => items.iter().map(|item| self.resolved(item)).collect(),
+            Value::Table(entries) => {
+                let sorted: BTreeMap<_, _> = entries.iter().map(|entry| (&entry.key, &entry.node)).collect();
+                sorted.into_iter().map(|(key, node)| (key.clone(), self.resolved(node))).collect()
+            }
+            _ => description.to_json(),
+        }
+    }
+
     /// Whether this is one of the files read so far, by whatever name.
     pub fn has_read(&self, path: &Path) -> bool {
         let is_read = |file: PathBuf| {
@@ -48,7 +65,10 @@ impl Assets {
     fn bytes(&self, path: &Path) -> Result<Vec<u8>> {
         let bytes = std::fs::read(path)
             .map_err(|error| Error::new(format!("cannot read {}: {error}", path.display())))?;
-        lock(&self.hashes).insert(path.into(), blake3::hash(&bytes).to_string());
+        let hash = blake3::hash(&bytes).to_string();
+        if *lock(&self.hashes).entry(path.into()).or_insert_with(|| hash.clone()) != hash {
+            return Err(Error::in_file(path, "it has changed since abbe first read it"));
+        }
         Ok(bytes)
     }
 

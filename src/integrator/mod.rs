@@ -27,6 +27,7 @@ mod work;
 // Algorithms.
 mod bdpt;
 mod bidirectional;
+mod integrand;
 mod light;
 pub mod metropolis;
 mod naive;
@@ -37,11 +38,11 @@ mod suffix;
 mod vcm;
 mod vpl;
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 pub use bdpt::Bdpt;
 pub use camera_walk::CameraWalk;
+pub use integrand::{Function, Integrand};
 pub use light::LightTracer;
 pub use mis::Heuristic;
 pub use naive::{DirectionSampling, Naive};
@@ -60,6 +61,7 @@ pub use wave::Scratch;
 
 use crate::film::{Film, Picture};
 use crate::light::Lighting;
+pub use crate::math::Counters;
 use crate::sampler::{SamplePlan, Sampler};
 use crate::scene::{Scene, View};
 
@@ -74,7 +76,8 @@ pub struct Job<'a> {
     pub lighting: &'a Lighting<'a>,
     pub sampler: &'a dyn Sampler,
     pub plan: &'a SamplePlan,
-    /// The most segments in a path.
+    /// The fewest and the most segments in a path that counts.
+    pub min_depth: u32,
     pub max_depth: u32,
     pub rays: &'a RayCounts,
 }
@@ -110,25 +113,6 @@ impl Default for Outline {
             shared_paths: 0,
             paths_per_round: 0,
         }
-    }
-}
-
-/// Counts of events, by name. The driver adds those of the rays.
-#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub struct Counters(pub BTreeMap<String, u64>);
-
-impl Counters {
-    /// The name of the count of samples that were left out for being infinite or NaN.
-    pub const NON_FINITE: &str = "non_finite_samples";
-
-    /// Adds to one count.
-    pub fn add(&mut self, name: &str, count: u64) {
-        *self.0.entry(name.into()).or_default() += count;
-    }
-
-    /// Adds all of another's counts.
-    pub fn merge(&mut self, other: &Self) {
-        other.0.iter().for_each(|(name, count)| self.add(name, *count));
     }
 }
 

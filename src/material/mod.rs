@@ -14,8 +14,8 @@ pub use dielectric::{Dielectric, RelativeIndex};
 pub use diffuse::Diffuse;
 pub use microfacet::{Microfacets, NormalDistribution};
 
-use crate::math::Vector;
 use crate::math::warp::Square;
+use crate::math::{Counters, Vector};
 use crate::simd::{Float, Mask};
 use crate::spectrum::{Spectra, Wavelengths};
 
@@ -67,6 +67,11 @@ pub trait Material: Send + Sync {
 
     /// Looks up its textures once, and calls `scatter` with the resulting scattering function.
     fn shade(&self, at: &Shading, scatter: &mut dyn FnMut(&dyn Bsdf));
+
+    /// What it has counted since the last call.
+    fn take_counters(&self) -> Counters {
+        Counters::default()
+    }
 }
 
 /// A scattering function in each lane.

@@ -4,7 +4,7 @@ use super::{Bounds, Ray, Vector};
 use crate::simd::{Float, Uint, gather_rows};
 
 /// An invertible affine map from an object's space to the world, packed to be read into lanes.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Placement([[f32; 8]; 3]);
 
 impl Placement {

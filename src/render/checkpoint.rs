@@ -43,9 +43,7 @@ impl Checkpoints {
     /// Every minute, beside the image. The name depends on the description and on every file read, so
     /// a changed scene never resumes, and does not overwrite the state of the old one.
     pub fn beside(image: &Path, setup: &Setup, assets: &Assets) -> Self {
-        let mut files: Vec<String> = assets.hashes().into_values().collect();
-        files.sort();
-        let inputs = hash(&[setup.description.to_string().as_bytes(), files.concat().as_bytes()]);
+        let inputs = hash(&[assets.resolved(&setup.description).to_string().as_bytes()]);
         Self {
             path: image.with_added_extension(format!("{}.checkpoint", &inputs[..16])),
             interval: Duration::from_secs(60),

@@ -87,6 +87,8 @@ pub struct Render<'a> {
     pub setup: &'a Setup,
     pub budget: Budget,
     pub seed: u64,
+    /// In place of the description's or the budget's. With it, a timed render can be replayed.
+    pub round: Option<u32>,
     /// Where a render with a budget of samples saves its state, and finds it again.
     pub checkpoints: Option<&'a Checkpoints>,
 }
@@ -94,7 +96,7 @@ pub struct Render<'a> {
 impl<'a> Render<'a> {
     /// With the description's samples and seed.
     pub fn new(setup: &'a Setup) -> Self {
-        Self { setup, budget: Budget::Samples(setup.spp), seed: setup.seed, checkpoints: None }
+        Self { setup, budget: Budget::Samples(setup.spp), seed: setup.seed, round: None, checkpoints: None }
     }
 
     /// Renders on the current thread pool.
@@ -111,8 +113,8 @@ impl<'a> Render<'a> {
 
     /// Makes the sampler, trains the lighting, and lends them as a job.
     pub fn with_job<T>(&self, work: impl FnOnce(&Job) -> T) -> T {
-        let Setup { scene, round, max_depth, training, .. } = self.setup;
-        let round = round.unwrap_or_else(|| match self.budget {
+        let &Setup { ref scene, round, min_depth, max_depth, ref training, .. } = self.setup;
+        let round = self.round.or(round).unwrap_or_else(|| match self.budget {
             Budget::Samples(spp) => spp,
             Budget::Seconds(_) => {
                 let wanted = self.setup.integrator().outline().paths_per_round / scene.window.area();
@@ -122,7 +124,7 @@ impl<'a> Render<'a> {
         let plan = &SamplePlan { seed: self.seed, round, resolution: scene.resolution };
         let (sampler, lighting, rays) =
             (&*self.setup.sampler(plan), &self.setup.lighting(), &RayCounts::default());
-        let job = Job { scene, view: scene.view(), lighting, sampler, plan, max_depth: *max_depth, rays };
+        let job = Job { scene, view: scene.view(), lighting, sampler, plan, min_depth, max_depth, rays };
         work(&Job { lighting: training.run(&job).as_ref().unwrap_or(lighting), ..job })
     }
 
@@ -155,7 +157,7 @@ impl<'a> Render<'a> {
         let restored =
             checkpoints.map(|checkpoints| checkpoints.restore(&mut film, &mut *integrator)).transpose()?;
         let mut counters = integrator.prepare(job);
-        counters.merge(&job.rays.take());
+        counters.merge(&take_counters(job));
         let mut progress = restored.flatten().unwrap_or(Progress { counters, ..Progress::default() });
         let (earlier_seconds, mut saved_at) = (progress.seconds, Instant::now());
         progress.preparation_seconds += start.elapsed().as_secs_f64();
@@ -165,7 +167,7 @@ impl<'a> Render<'a> {
                 (progress.spp..last_sample.min(progress.spp + per_pass), progress.seconds);
             progress.spp = samples.end;
             progress.counters.merge(&integrator.run_pass(job, samples, &mut film));
-            progress.counters.merge(&job.rays.take());
+            progress.counters.merge(&take_counters(job));
             progress.seconds = earlier_seconds + start.elapsed().as_secs_f64();
 
             let is_interrupted = observe(&progress).is_break();
@@ -197,6 +199,14 @@ impl<'a> Render<'a> {
         progress.seconds = earlier_seconds + start.elapsed().as_secs_f64();
         Ok(Rendered { picture, layers, chains, progress, plan: *plan })
     }
+}
+
+/// What the parts of a job have counted since the last call.
+fn take_counters(job: &Job) -> Counters {
+    let mut counters = job.rays.take();
+    counters.merge(&job.sampler.take_counters());
+    counters.merge(&job.scene.take_counters());
+    counters
 }
 
 impl Rendered {

@@ -12,6 +12,7 @@ use rand_pcg::rand_core::Rng;
 pub use sobol::{Sobol, SobolMatrices};
 pub use stratified::Stratified;
 
+use crate::math::Counters;
 use crate::simd::{Float, Uint};
 
 /// Which sample of which pixel, in each lane.
@@ -81,6 +82,11 @@ pub trait Sampler: Send + Sync {
     /// Whether the pattern is only whole after [`SamplePlan::round`] samples.
     fn needs_whole_rounds(&self) -> bool {
         false
+    }
+
+    /// What it has counted since the last call.
+    fn take_counters(&self) -> Counters {
+        Counters::default()
     }
 }
 

@@ -59,6 +59,11 @@ impl Bvh {
         Self { geometry, arena, roots, depth }
     }
 
+    /// With no primitive in its tree, for a scene that is only checked.
+    pub(crate) fn unbuilt(geometry: Geometry) -> Self {
+        Self { geometry: geometry.into(), ..Self::new(Arc::default()) }
+    }
+
     /// The primitives.
     pub fn geometry(&self) -> &Geometry {
         &self.geometry

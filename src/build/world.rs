@@ -1,0 +1,126 @@
+//! The scene of a description: all but its integrator and sampler.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::{Registry, Textures, camera, lights, materials, shapes, spectra};
+use crate::accel::Bvh;
+use crate::config::scene::{FilmDescription, SceneDescription};
+use crate::config::{Error, Node, Origin, Result};
+use crate::film::{Filter, Window};
+use crate::geometry::Geometry;
+use crate::import::Assets;
+use crate::scene::Scene;
+use crate::spectrum::WavelengthSampler;
+use crate::spectrum::colour::VISIBLE;
+
+/// The most pixels in an image.
+const MAX_PIXELS: usize = 1 << 28;
+
+fn window(film: &FilmDescription, origin: &Origin) -> Result<Window> {
+    let resolution = film.resolution.map(|side| side.0);
+    let window = match &film.crop {
+        None => Window { corner: [0; 2], size: resolution },
+        Some(crop) => {
+            let [left, top, width, height] = crop.value;
+            if width == 0
+                || height == 0
+                || left.saturating_add(width) > resolution[0]
+                || top.saturating_add(height) > resolution[1]
+            {
+                let [width, height] = resolution;
+                return Err(crop.origin.error(format!(
+                    "expected left, top, width and height within the {width}×{height} image"
+                )));
+            }
+            Window { corner: [left, top], size: [width, height] }
+        }
+    };
+    if window.area() > MAX_PIXELS {
+        Err(origin.error(format!("an image has at most {MAX_PIXELS} pixels")))
+    } else {
+        Ok(window)
+    }
+}
+
+/// Reads the meshes and images of a description in parallel. Errors are left for where they are used.
+pub fn preload(description: &Node, assets: &Assets) {
+    let mut files = Vec::new();
+    let mut nodes = vec![description];
+    while let Some(node) = nodes.pop() {
+        if let (Some(kind), Some(file)) = (node.get("type").and_then(Node::as_str), node.get("file")) {
+            let linear = node.get("linear").is_some_and(|linear| linear.parse().unwrap_or(false));
+            files.extend(file.as_str().map(|name| (kind, file.origin.resolve(name), linear)));
+        }
+        nodes.extend(node.entries().iter().map(|entry| &entry.node).chain(node.items()));
+    }
+    files.sort();
+    files.dedup();
+    files.into_par_iter().with_max_len(1).for_each(|(kind, path, linear)| match kind {
+        "mesh" => drop(assets.mesh(&path)),
+        "image" | "environment" => drop(assets.image(&path, linear)),
+        _ => {}
+    });
+}
+
+/// With its warnings.
+pub fn scene(
+    typed: &SceneDescription,
+    origin: &Origin,
+    registry: &Registry,
+    assets: &Assets,
+    tree: impl FnOnce(Geometry) -> Arc<Bvh>,
+) -> Result<(Scene, Vec<Error>)> {
+    let film = typed.film.as_ref().map_or_else(FilmDescription::default, |film| film.value.clone());
+    let window = window(&film, typed.film.as_ref().map_or(origin, |film| &film.origin))?;
+    let range = typed.transport.range.as_ref().map_or(Ok(VISIBLE), |range| match range.map(|end| end.0) {
+        [low, high] if low >= VISIBLE[1] || high <= VISIBLE[0] => {
+            Err(range.origin.error("the observer sees only 360 to 830 nm, so the image would be black"))
+        }
+        [low, high] if 100.0 <= low && low < high && high <= 1e5 => Ok([low, high]),
+        _ => Err(range.origin.error("expected two increasing wavelengths from 100 to 100000 nm")),
+    })?;
+    let spectra = spectra::Reader { assets, range, clamp_rgb_indices: typed.transport.clamp_rgb_indices };
+    let world = shapes::World::new(typed, &spectra)?;
+    let mut emitters = world.emitters;
+    for light in &typed.lights {
+        emitters.push(lights::emitter(light, &spectra)?);
+    }
+
+    // Which wavelengths paths carry depends on the lights, and every table depends on that.
+    let wavelengths = WavelengthSampler::new(
+        typed.transport.wavelengths.0 as usize,
+        range,
+        &lights::distinct_spectra(&emitters),
+    );
+    let mut textures = Textures::new(spectra, &wavelengths);
+    let (appearances, appearance_of_shape) =
+        materials::appearances(&world.looks, &typed.materials, registry, &mut textures)?;
+    let lights = lights::compile(&world.geometry, emitters, lights::portals(&typed.portals)?, &mut textures);
+
+    let resolution = film.resolution.map(|side| side.0);
+    let camera = match &typed.camera {
+        Some(camera) => camera::camera(camera, resolution, &world.geometry)
+            .map_err(|error| error.or_at(&camera.origin))?,
+        None => camera::camera(&Default::default(), resolution, &world.geometry)?,
+    };
+    let mut warnings = world.warnings;
+    warnings.extend(lights.is_empty().then(|| Error::new("the scene has no light, so its image is black")));
+    let scene = Scene {
+        bvh: tree(world.geometry),
+        appearances,
+        appearance_of_shape,
+        lights,
+        camera,
+        resolution,
+        window,
+        filter: Filter::new(
+            film.filter,
+            film.filter_radius.map_or(film.filter.radius(), |radius| radius.0 as f32),
+        ),
+        sensor: wavelengths.sensor(film.observer),
+        wavelengths,
+    };
+    Ok((scene, warnings))
+}
