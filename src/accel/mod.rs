@@ -4,6 +4,8 @@
 
 mod batch;
 mod bvh;
+mod steps;
 
 pub use batch::{Hits, RayBatch};
 pub use bvh::{Bvh, Tracer};
+pub use steps::Steps;

@@ -7,7 +7,7 @@ use std::time::Instant;
 use clap::ValueEnum;
 use serde_json::json;
 
-use crate::accel::{Bvh, Hits, RayBatch};
+use crate::accel::{Bvh, Hits, RayBatch, Steps};
 use crate::config::{Error, Result};
 use crate::geometry::{Geometry, MAX_COORDINATE, NONE};
 use crate::import::Assets;
@@ -104,6 +104,18 @@ fn time(bvh: &Bvh, query: Query, batches: &mut [Batch]) -> f64 {
     start.elapsed().as_secs_f64()
 }
 
+/// The steps of one pass over the rays.
+fn count(bvh: &Bvh, query: Query, batches: &[Batch]) -> Steps {
+    let (mut tracer, mut steps) = (bvh.tracer(), Steps::default());
+    for Batch { rays, .. } in batches {
+        steps += match query {
+            Query::Closest => tracer.count_closest(rays),
+            Query::Any => tracer.count_any(rays),
+        };
+    }
+    steps
+}
+
 pub fn execute(arguments: &Arguments) -> Result<String> {
     let (rays, mut geometry) = (read_rays(&arguments.rays)?, Geometry::default());
     geometry.add_mesh(&*Assets::default().mesh(&arguments.mesh)?, 0);
@@ -133,10 +145,13 @@ pub fn execute(arguments: &Arguments) -> Result<String> {
             .collect();
         std::fs::write(path, bytes).map_err(|error| Error::in_file(path, error))?;
     }
+    let steps = count(&bvh, arguments.query, &batches);
     let results = json!({
         "mrays_per_s": rays.len() as f64 / seconds / 1e6,
         "build_seconds": build_seconds,
         "bytes": bvh.bytes(),
+        "nodes_per_ray": steps.nodes as f64 / rays.len() as f64,
+        "leaves_per_ray": steps.leaves as f64 / rays.len() as f64,
         "triangles": bvh.geometry().triangle_count(),
         "rays": rays.len(),
         "hits": answers.filter(|answer| answer.1 != NONE).count(),

@@ -108,6 +108,8 @@ fn trace_writes_hits() {
         assert!(
             ["mrays_per_s", "build_seconds", "bytes"].iter().all(|key| printed[key].as_f64().unwrap() > 0.0)
         );
+        // Two triangles make one leaf, which is the whole tree.
+        assert!(printed["nodes_per_ray"] == 0.0 && printed["leaves_per_ray"] == 1.0, "{printed}");
         let expected = expected.map(|(t, triangle): (f32, u32)| [t.to_le_bytes(), triangle.to_le_bytes()]);
         assert_eq!(std::fs::read(folder.path().join("h")).unwrap(), expected.as_flattened().as_flattened());
     }

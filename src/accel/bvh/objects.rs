@@ -33,7 +33,12 @@ impl<'a> Objects<'a> {
     }
 
     /// Intersects each listed ray with its object. No ray may be listed twice.
-    pub fn visit<const ANY: bool>(&mut self, run: Run, visits: &Visits, found: &mut Found) {
+    pub fn visit<const ANY: bool, const COUNT: bool>(
+        &mut self,
+        run: Run,
+        visits: &Visits,
+        found: &mut Found,
+    ) {
         let (quadrics, instances) = (self.bvh.geometry.quadrics(), self.bvh.geometry.instances());
         for first in (0..visits.len).step_by(LANES) {
             let (active, (listed, links)) = (Mask::first(visits.len - first), visits.load(first));
@@ -61,7 +66,10 @@ impl<'a> Objects<'a> {
         let Some(Inside { rays, owners, found: within, stream }) = self.inside.as_deref_mut() else { return };
         let run = Run { batch: rays, first: 0, len: rays.len() };
         let roots = |first| owners.load(first)[2].to_bits();
-        stream.trace::<ANY>(run, roots, within, &mut Self { bvh: self.bvh, inside: None });
+        stream.trace::<ANY, COUNT>(run, roots, within, &mut Self { bvh: self.bvh, inside: None });
+        if COUNT {
+            found.steps += std::mem::take(&mut within.steps);
+        }
         for ray in (0..run.len).filter(|&ray| within.primitive.0[ray] != NONE) {
             let [owner, instance] = [0, 1].map(|column| owners.column(column)[ray].to_bits());
             found.offer(owner as usize, within.t.0[ray], within.primitive.0[ray], instance);

@@ -183,20 +183,20 @@ impl<'a> Packet<'a> {
     }
 
     /// Traces the run that was just accepted.
-    pub fn trace(&mut self, run: Run, found: &mut Found, objects: &mut Objects) {
+    pub fn trace<const COUNT: bool>(&mut self, run: Run, found: &mut Found, objects: &mut Objects) {
         for first in (0..PACKET).step_by(LANES) {
             found.reset(first, run.batch.load(run.first + first).t_max);
         }
         let all_tiles = (1 << TILES) - 1;
         self.update_depths(all_tiles, found);
-        self.visit(self.root, all_tiles, run, found, objects);
+        self.visit::<COUNT>(self.root, all_tiles, run, found, objects);
         while let Some((node, slot)) = self.stack.pop() {
             let slot = slot as usize % LANES;
             let [x, y, depths] = self.faces(node, |planes| Float::splat(planes[slot]));
             let tiles = (0..PARTS)
                 .fold(0, |bits, part| bits | self.tiles[part].meets([x, y], depths).bits() << (part * LANES));
             if tiles != 0 {
-                self.visit(node.children[slot], tiles, run, found, objects);
+                self.visit::<COUNT>(node.children[slot], tiles, run, found, objects);
             }
         }
     }
@@ -210,10 +210,18 @@ impl<'a> Packet<'a> {
     }
 
     #[inline(always)]
-    fn visit(&mut self, link: Link, tiles: u32, run: Run, found: &mut Found, objects: &mut Objects) {
-        let arena = self.arena;
+    fn visit<const COUNT: bool>(
+        &mut self,
+        link: Link,
+        tiles: u32,
+        run: Run,
+        found: &mut Found,
+        objects: &mut Objects,
+    ) {
+        let (arena, rays) = (self.arena, 16 * tiles.count_ones() as usize);
         match arena.target(link) {
             Target::Node(node) => {
+                found.count::<COUNT>(rays, 0);
                 let order = node.far_to_near(Uint::splat(self.four_times_octant)) & (LANES as u32 - 1);
                 let [x, y, depths] = self.faces(node, |planes| *planes);
                 for rank in self.whole.meets([x, y], depths).permute(order).true_lanes() {
@@ -221,7 +229,10 @@ impl<'a> Packet<'a> {
                     self.stack.push((node, order[rank]));
                 }
             }
-            Target::Leaf(leaf) => self.visit_leaf(leaf, tiles, found),
+            Target::Leaf(leaf) => {
+                found.count::<COUNT>(0, rays);
+                self.visit_leaf(leaf, tiles, found);
+            }
             Target::Object => {
                 self.visits.len = 0;
                 for first in
@@ -229,7 +240,7 @@ impl<'a> Packet<'a> {
                 {
                     self.visits.push(Mask::ALL, Uint::lane_index() + first as u32, Uint::splat(link));
                 }
-                objects.visit::<false>(run, &self.visits, found);
+                objects.visit::<false, COUNT>(run, &self.visits, found);
                 self.update_depths(tiles, found);
             }
         }

@@ -1,7 +1,7 @@
 //! The state of a run of rays, which the kernels share.
 
 use super::layout::Link;
-use crate::accel::RayBatch;
+use crate::accel::{RayBatch, Steps};
 use crate::geometry::NONE;
 use crate::simd::{Float, Mask, Uint};
 
@@ -41,9 +41,19 @@ pub struct Found {
     pub primitive: PerRay<u32>,
     /// Meaningful only where the primitive belongs to an instanced group.
     pub instance: PerRay<u32>,
+    /// Those of all runs since it was last taken. Only kernels with `COUNT` add to it.
+    pub steps: Steps,
 }
 
 impl Found {
+    /// Notes visits to so many nodes and leaves.
+    #[inline(always)]
+    pub fn count<const COUNT: bool>(&mut self, nodes: usize, leaves: usize) {
+        if COUNT {
+            self.steps += Steps { nodes: nodes as u64, leaves: leaves as u64 };
+        }
+    }
+
     /// Starts a vector of rays without hits.
     #[inline(always)]
     pub fn reset(&mut self, first: usize, t_max: Float) {

@@ -38,8 +38,9 @@ impl Shortcut {
     }
 
     /// Finds the shortcut for a whole group of a run's rays, unless their origins are too far apart.
+    /// Returns the number of nodes that the beam passed.
     #[inline(always)]
-    pub fn find(&mut self, arena: View, root: Link, run: Run, first: usize) -> bool {
+    pub fn find(&mut self, arena: View, root: Link, run: Run, first: usize) -> Option<usize> {
         let ray = |offset: usize| run.batch.load(run.first + first + offset);
         let origin = |axis: usize| extremes(|offset| ray(offset).origin.to_array()[axis]);
         let origins = [origin(0), origin(1), origin(2)];
@@ -49,15 +50,16 @@ impl Shortcut {
             };
             (holds(0) & holds(1) & holds(2) & node.children.signed_lt(arena.first_leaf().into())).bits()
         };
-        let Target::Node(mut node) = arena.target(root) else { return false };
+        let Target::Node(mut node) = arena.target(root) else { return None };
         if around_origins(node) == 0 {
-            return false;
+            return None;
         }
 
         let direction = |axis: usize| extremes(|offset| ray(offset).direction.to_array()[axis]);
         let beam =
             Frustum::new([direction(0), direction(1), direction(2)], extremes(|offset| ray(offset).t_max)[1]);
         self.len = 0;
+        let mut nodes = 1;
         loop {
             let faces = |axis: usize| {
                 [node.planes[axis][0] - origins[axis][1], node.planes[axis][1] - origins[axis][0]]
@@ -73,8 +75,8 @@ impl Shortcut {
             node.children.compress(beside).store(&mut self.links[self.len..]);
             self.len += beside.count_ones() as usize;
             match slot.map(|slot| arena.target(node.children[slot as usize % LANES])) {
-                Some(Target::Node(child)) => node = child,
-                _ => return true,
+                Some(Target::Node(child)) => (node, nodes) = (child, nodes + 1),
+                _ => return Some(nodes),
             }
         }
     }

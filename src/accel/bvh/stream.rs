@@ -176,7 +176,7 @@ impl<'a> Stream<'a> {
 
     /// Traces a run. `roots` gives the roots, in this tree, of a vector of its rays. With `ANY`, a
     /// ray stops at its first hit, and only whether it has a primitive is meaningful.
-    pub fn trace<const ANY: bool>(
+    pub fn trace<const ANY: bool, const COUNT: bool>(
         &mut self,
         run: Run,
         roots: impl Fn(usize) -> Uint,
@@ -191,18 +191,21 @@ impl<'a> Stream<'a> {
                 let root = roots(started)[0];
                 let shares_root =
                     || group.clone().step_by(LANES).all(|first| roots(first).equals(root).all());
-                let has_shortcut = group.len() == GROUP
-                    && shares_root()
-                    && self.shortcut.find(self.arena, root, run, started);
+                let skipped = if group.len() == GROUP && shares_root() {
+                    self.shortcut.find(self.arena, root, run, started)
+                } else {
+                    None
+                };
                 for first in group.step_by(LANES) {
                     let (active, listed) = self.start(run, first, found);
-                    if has_shortcut {
+                    if skipped.is_some() {
                         self.lists[SHORTCUT].push(active, listed, Uint::ZERO);
                     } else {
                         self.enlist(active, listed, roots(first));
                     }
                 }
-                if has_shortcut {
+                if let Some(nodes) = skipped {
+                    found.count::<COUNT>(GROUP * nodes, 0);
                     self.shortcut_steps::<ANY>(found);
                 }
                 started += GROUP;
@@ -212,9 +215,10 @@ impl<'a> Stream<'a> {
             }
             let [at_nodes, at_leaves, at_objects, _] = self.lists.each_ref().map(|list| list.len);
             if at_objects > at_nodes.max(at_leaves) {
-                self.object_steps::<ANY>(run, found, objects);
+                self.object_steps::<ANY, COUNT>(run, found, objects);
                 self.pop::<OBJECTS>();
             } else if at_nodes > at_leaves {
+                found.count::<COUNT>(at_nodes, 0);
                 if self.prefetches {
                     self.node_steps::<ANY, true>(found)
                 } else {
@@ -222,6 +226,7 @@ impl<'a> Stream<'a> {
                 }
                 self.pop::<NODES>();
             } else if at_leaves > 0 {
+                found.count::<COUNT>(0, at_leaves);
                 if self.prefetches {
                     self.leaf_steps::<ANY, true>(found)
                 } else {
@@ -417,9 +422,14 @@ impl<'a> Stream<'a> {
         }
     }
 
-    fn object_steps<const ANY: bool>(&mut self, run: Run, found: &mut Found, objects: &mut Objects) {
+    fn object_steps<const ANY: bool, const COUNT: bool>(
+        &mut self,
+        run: Run,
+        found: &mut Found,
+        objects: &mut Objects,
+    ) {
         let Self { stacks, lists: [_, _, list, _], .. } = self;
-        objects.visit::<ANY>(run, list, found);
+        objects.visit::<ANY, COUNT>(run, list, found);
         for listed in &mut list.rays.0[..list.len] {
             let ray = *listed as usize % RUN;
             if ANY {

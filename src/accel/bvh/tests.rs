@@ -3,12 +3,13 @@ use std::sync::Arc;
 use glam::{DAffine3, DQuat, DVec3, Vec3};
 
 use super::Bvh;
+use super::layout::{Link, Target};
 use super::packet::Packet;
 use super::run::Run;
 use super::shortcut::{GROUP, Shortcut};
-use crate::accel::{Hits, RayBatch};
+use crate::accel::{Hits, RayBatch, Steps};
 use crate::geometry::{FIRST_QUADRIC, Geometry, Mesh, NONE, Quadric, QuadricKind};
-use crate::math::{Ray, Vector, warp};
+use crate::math::{Affine, Ray, Vector, warp};
 use crate::simd::{Float, LANES, Mask, Uint};
 use crate::testing::Random;
 
@@ -173,6 +174,10 @@ fn packets_give_the_bits_of_the_stream() {
     assert_order_does_not_matter(&bvh, &packets);
 }
 
+fn has_shortcut(bvh: &Bvh, rays: &RayBatch, group: usize) -> bool {
+    Shortcut::new().find(bvh.arena.view(), bvh.roots[0], Run::at(rays, GROUP * group, GROUP), 0).is_some()
+}
+
 #[test]
 fn shortcuts_give_the_bits_of_the_whole_descent() {
     let (bvh, mut random, mut rays) = (assortment(DAffine3::IDENTITY), Random::new(8), RayBatch::default());
@@ -184,9 +189,7 @@ fn shortcuts_give_the_bits_of_the_whole_descent() {
             rays.push(Mask::ALL, &Ray { t_max: random.draw::<1>()[0] * 2.0, ..ray });
         }
     }
-    let has_shortcut =
-        |i: &usize| Shortcut::new().find(bvh.arena.view(), bvh.roots[0], Run::at(&rays, GROUP * i, GROUP), 0);
-    assert!((0..3200).filter(has_shortcut).count() > 2000);
+    assert!((0..3200).filter(|&group| has_shortcut(&bvh, &rays, group)).count() > 2000);
     assert_order_does_not_matter(&bvh, &rays);
 }
 
@@ -213,6 +216,88 @@ fn assert_order_does_not_matter(bvh: &Bvh, rays: &RayBatch) {
     for i in 0..rays.len() {
         let hit = |hits: &Hits, i: usize| (hits.t[i], hits.primitive[i], hits.instance[i]);
         assert_eq!(hit(&incoherent, i), hit(&coherent, order(i)));
+    }
+}
+
+/// The nodes and leaves whose boxes, grown by a margin, the ray in lane 0 enters. By recursion, in double precision.
+fn entered(bvh: &Bvh, link: Link, ray: &Ray, margin: f64) -> Steps {
+    let (arena, geometry) = (bvh.arena.view(), bvh.geometry());
+    let (origin, direction) = (ray.origin.lane(0).as_dvec3(), ray.direction.lane(0).as_dvec3());
+    match arena.target(link) {
+        Target::Leaf(_) => Steps { nodes: 0, leaves: 1 },
+        Target::Object => {
+            let number = ((link - arena.first_object()) as usize).checked_sub(geometry.quadrics().len());
+            number.map_or(Steps::default(), |number| {
+                let instances = geometry.instances();
+                let affine =
+                    Affine::gather(instances, (number as u32).into(), |instance| &instance.placement);
+                entered(bvh, bvh.roots[instances[number].group as usize], &affine.inverse_ray(ray), margin)
+            })
+        }
+        Target::Node(node) => {
+            let mut steps = Steps { nodes: 1, leaves: 0 };
+            for slot in (0..LANES).filter(|&slot| !node.planes[0][0][slot].is_nan()) {
+                let [a, b] = [(0, -margin), (1, margin)].map(|(side, margin)| {
+                    (DVec3::from(node.planes.map(|axis| axis[side][slot].into())) + margin - origin)
+                        / direction
+                });
+                if a.min(b).max_element().max(0.0) <= a.max(b).min_element().min(ray.t_max[0].into()) {
+                    steps += entered(bvh, node.children[slot], ray, margin);
+                }
+            }
+            steps
+        }
+    }
+}
+
+fn all_entered(bvh: &Bvh, rays: &RayBatch, margin: f64) -> Steps {
+    let mut steps = Steps::default();
+    (0..rays.len()).for_each(|i| steps += entered(bvh, bvh.roots[0], &rays.load(i), margin));
+    steps
+}
+
+#[track_caller]
+fn assert_between(least: Steps, steps: Steps, most: Steps) {
+    assert!(
+        (least.nodes..=most.nodes).contains(&steps.nodes)
+            && (least.leaves..=most.leaves).contains(&steps.leaves),
+        "{steps:?} is not between {least:?} and {most:?}"
+    );
+}
+
+#[test]
+fn a_ray_that_hits_nothing_steps_into_every_box_on_its_way() {
+    let (bvh, mut random) = (assortment(DAffine3::IDENTITY), Random::new(9));
+    let mut scattered = || Ray::new(point(&mut random), point(&mut random));
+    let stream = batch(2501, |_| scattered());
+    // The rays of a tile are alike, so that it meets just the boxes that each of them does.
+    let fans: Vec<Ray> = (0..40).map(|_| scattered()).collect();
+    let fans = batch(40 * 256, |first| {
+        let (fan, tile) = (fans[first / 256], first % 256 / 16);
+        let spread = Vec3::new((tile % 4) as f32, (tile / 4) as f32, 0.0) * 0.02;
+        Ray::new(Vector::splat(fan.origin.lane(0)), Vector::splat(fan.direction.lane(0).normalize() + spread))
+    });
+    let is_packet = |i: &usize| Packet::new(&bvh).accepts(Run::at(&fans, 256 * i, 256));
+    assert!((0..40).filter(is_packet).count() > 20);
+    assert!((0..320).filter(|&group| has_shortcut(&bvh, &fans, group)).count() > 160);
+
+    for rays in [stream, fans] {
+        let hits = trace(&bvh, &rays);
+        let short = batch(rays.len(), |first| Ray {
+            t_max: hits.gather(Uint::lane_index() + first as u32).t * 0.9,
+            ..rays.load(first)
+        });
+        let ([least, most], mut tracer) =
+            ([-1e-4, 1e-4].map(|margin| all_entered(&bvh, &short, margin)), bvh.tracer());
+        assert!(least.leaves > rays.len() as u64 && most.leaves - least.leaves < least.leaves / 100);
+        assert_between(least, tracer.count_closest(&short), most);
+        assert_between(least, tracer.count_any(&short), most);
+
+        // A hit spares the closest query some of the boxes behind it, and the other query more.
+        let (closest, any, whole) =
+            (tracer.count_closest(&rays), tracer.count_any(&rays), all_entered(&bvh, &rays, -1e-4));
+        assert_between(least, closest, whole);
+        assert!(any.leaves < closest.leaves && closest.leaves < whole.leaves);
     }
 }
 

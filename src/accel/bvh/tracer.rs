@@ -5,7 +5,7 @@ use super::objects::Objects;
 use super::packet::{PACKET, Packet};
 use super::run::{Found, RUN, Run};
 use super::stream::Stream;
-use crate::accel::{Hits, RayBatch};
+use crate::accel::{Hits, RayBatch, Steps};
 use crate::geometry::NONE;
 use crate::simd::Uint;
 
@@ -29,6 +29,27 @@ impl<'a> Tracer<'a> {
 
     /// Finds the closest hit of each ray.
     pub fn closest(&mut self, rays: &RayBatch, hits: &mut Hits) {
+        self.find_closest::<false>(rays, hits);
+    }
+
+    /// Finds whether each ray hits anything.
+    pub fn any(&mut self, rays: &RayBatch, blocked: &mut Vec<bool>) {
+        self.find_any::<false>(rays, blocked);
+    }
+
+    /// The steps that [`Self::closest`] takes for these rays.
+    pub fn count_closest(&mut self, rays: &RayBatch) -> Steps {
+        self.find_closest::<true>(rays, &mut Hits::default());
+        std::mem::take(&mut self.found.steps)
+    }
+
+    /// The steps that [`Self::any`] takes for these rays.
+    pub fn count_any(&mut self, rays: &RayBatch) -> Steps {
+        self.find_any::<true>(rays, &mut Vec::new());
+        std::mem::take(&mut self.found.steps)
+    }
+
+    fn find_closest<const COUNT: bool>(&mut self, rays: &RayBatch, hits: &mut Hits) {
         let (geometry, root) = (self.bvh.geometry(), self.bvh.roots[0]);
         hits.t.clear();
         hits.primitive.clear();
@@ -38,9 +59,9 @@ impl<'a> Tracer<'a> {
             let origins = rays.load(first).origin;
             let run = Run::at(rays, first, if origins.lane(0) == origins.lane(1) { PACKET } else { RUN });
             if self.packet.accepts(run) {
-                self.packet.trace(run, found, objects);
+                self.packet.trace::<COUNT>(run, found, objects);
             } else {
-                self.stream.trace::<false>(run, |_| Uint::splat(root), found, objects);
+                self.stream.trace::<false, COUNT>(run, |_| Uint::splat(root), found, objects);
             }
             let all = 0..run.len;
             hits.t.extend_from_slice(&found.t.0[all.clone()]);
@@ -54,13 +75,12 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    /// Finds whether each ray hits anything.
-    pub fn any(&mut self, rays: &RayBatch, blocked: &mut Vec<bool>) {
+    fn find_any<const COUNT: bool>(&mut self, rays: &RayBatch, blocked: &mut Vec<bool>) {
         let root = self.bvh.roots[0];
         blocked.clear();
         while blocked.len() < rays.len() {
             let run = Run::at(rays, blocked.len(), RUN);
-            self.stream.trace::<true>(run, |_| Uint::splat(root), &mut self.found, &mut self.objects);
+            self.stream.trace::<true, COUNT>(run, |_| Uint::splat(root), &mut self.found, &mut self.objects);
             blocked.extend(self.found.primitive.0[..run.len].iter().map(|&primitive| primitive != NONE));
         }
     }
