@@ -17,7 +17,7 @@ pub struct Arguments {
     /// vcm, suffix, pssmlt, mmlt or mlt
     #[arg(long, value_name = "NAME")]
     integrator: Option<String>,
-    /// independent, stratified or sobol
+    /// independent, grid, stratified, multijitter, halton, sobol, zsobol or pmj02
     #[arg(long, value_name = "NAME")]
     sampler: Option<String>,
     /// The seed of the random numbers
@@ -29,6 +29,9 @@ pub struct Arguments {
     /// Render only this window of the image
     #[arg(long, value_name = "X,Y,W,H", value_parser = whole_numbers::<4>)]
     crop: Option<[u32; 4]>,
+    /// Only the light of paths with exactly so many segments: 1 shows emitters, and 2 direct light
+    #[arg(long, value_name = "K", value_parser = clap::value_parser!(u32).range(1..))]
+    path_length: Option<u32>,
     /// Change any key of the scene, such as shapes.0.radius=2
     #[arg(long, value_name = "KEY=VALUE", value_parser = key_and_value)]
     set: Vec<String>,
@@ -56,6 +59,8 @@ impl Arguments {
             ("--seed", "sampler.seed", self.seed.map(|seed| seed.to_string())),
             ("--resolution", "film.resolution", self.resolution.map(|size| format!("{size:?}"))),
             ("--crop", "film.crop", self.crop.map(|window| format!("{window:?}"))),
+            ("--path-length", "integrator.min_depth", self.path_length.map(|length| length.to_string())),
+            ("--path-length", "integrator.max_depth", self.path_length.map(|length| length.to_string())),
         ];
         let flags = flags.into_iter().filter_map(|(flag, key, value)| {
             Some(import::parse_override(flag, &format!("{key}={}", value?)))

@@ -12,7 +12,7 @@ use super::paths::{Slots, WAVE};
 use super::photon_map::PhotonMap;
 use super::rays::Shadows;
 use super::subpaths::{Lit, Subpaths};
-use super::vertices::Vertices;
+use super::vertices::{Record, Vertices};
 use super::wave::{Encounter, Event, Wave};
 use super::{Arrival, Job, Paths, Scratch, Vertex, work};
 use crate::film::Film;
@@ -223,18 +223,25 @@ impl<'a> Worker<'a> {
     /// Connects each camera path's latest vertex to those of its light path.
     fn connect(&mut self) {
         let Self { settings, wave, subpaths, from_lights, from_camera, first, next, .. } = self;
-        let (scene, longest) = (wave.job.scene, wave.job.max_depth.saturating_sub(wave.depth + 1));
+        let (job, joined) = (wave.job, wave.depth + 1);
+        let counts = |record: &Record| job.counts(joined + record.depth());
         let (mut camera, mut light) = (0, NONE);
         let mut pairs = std::iter::from_fn(|| {
-            while from_lights.records.get(light as usize).is_none_or(|record| record.depth() > longest) {
-                light = first[from_camera.records.get(camera as usize)?.tag()];
-                camera += 1;
+            loop {
+                if let Some(record) = from_lights.records.get(light as usize) {
+                    let following = next[light as usize];
+                    let pair = [camera - 1, std::mem::replace(&mut light, following)];
+                    if counts(record) {
+                        return Some(pair);
+                    }
+                } else {
+                    light = first[from_camera.records.get(camera as usize)?.tag()];
+                    camera += 1;
+                }
             }
-            let following = next[light as usize];
-            Some([camera - 1, std::mem::replace(&mut light, following)])
         });
         while self.joiner.take(&mut pairs) {
-            self.joiner.join(scene, [from_camera, from_lights], &mut self.gains.shadows, |link| {
+            self.joiner.join(job.scene, [from_camera, from_lights], &mut self.gains.shadows, |link| {
                 let (slot, [t, s]) = (link.tags[0], link.depths);
                 let weight = subpaths.weighting(slot).weight_of_connection(link.ends, link.distance_squared);
                 (settings.label(slot, s + 1, s + t + 1), weight)
@@ -351,7 +358,9 @@ impl CameraSide<'_> {
                 );
                 let light = vertex.draw_light(job, radiance);
                 let is_lit = wanted(self.only, slot, |s, t| s == 1 && t == last) & light.density.gt(0.0);
-                if let Some(lobe) = vertex.evaluate(bsdf, is_lit, light.direction, scattering) {
+                if job.counts(last)
+                    && let Some(lobe) = vertex.evaluate(bsdf, is_lit, light.direction, scattering)
+                {
                     let towards = Ray::new(vertex.anchor.point, light.direction);
                     let emission = job.lighting.emission_density(light.emitter, &towards, &light.anchor);
                     let densities =

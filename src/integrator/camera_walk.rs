@@ -10,6 +10,9 @@ use crate::scene::Scene;
 use crate::simd::Float;
 
 /// An integrator that follows paths from the camera, a vector of them at a time.
+///
+/// It honours both limits on a path's length if its light comes by [`Self::weight_of_hit`] and
+/// [`Paths::add_if_clear`].
 pub trait CameraWalk: Send + Sync {
     /// See [`Integrator::check`].
     fn check(&self, _scene: &Scene) -> Result<(), String> {

@@ -84,6 +84,9 @@ impl<'a> Lens<'a> {
     #[inline(always)]
     pub fn connect(&mut self, job: &Job, lit: &Lit, paths: &Paths, Scratch { scattering, .. }: &mut Scratch) {
         let (scene, vertex, arrival) = (job.scene, lit.vertex, lit.vertex.arrival);
+        if !job.counts(arrival.depth + 1) {
+            return;
+        }
         let [u, v, s, t] = job.sampler.draw(arrival.id, Group::light(arrival.depth));
         let connection = scene.camera.connect(vertex.anchor.point, [u, v]);
         let (landing, direction) = (
@@ -110,6 +113,9 @@ impl<'a> Lens<'a> {
 
     /// Connects a point of a light for the `wanted` slots of a wave. It is drawn as if to light the lens.
     pub fn connect_lights(&mut self, wave: &mut Wave, mis: Option<Mis>, wanted: impl Fn(Uint) -> Mask) {
+        if !wave.job.counts(1) {
+            return;
+        }
         let (Job { scene, sampler, lighting, .. }, in_use) = (wave.job, wave.job.scene.wavelengths.in_use());
         wave.for_each(|wave, Seated { active, slot, origin, wavelengths }| {
             let (id, radiance) = (origin.id.aside(), &mut wave.scratch.radiance);

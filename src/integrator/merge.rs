@@ -136,7 +136,8 @@ impl Merger {
                 chosen,
                 |_, past| past.back,
                 |site, receiver| {
-                    let fits = !Uint::splat(job.max_depth).lt(receiver.depth + photon.depth);
+                    let length = receiver.depth + photon.depth;
+                    let fits = !(length.lt(job.min_depth) | Uint::splat(job.max_depth).lt(length));
                     let wanted = fits & adjoins(&site.anchor, &anchor, photon.back);
                     site.shade(|bsdf| {
                         let Some(lobe) = site.evaluate(bsdf, wanted, photon.back, scattering) else { return };

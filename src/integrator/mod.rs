@@ -82,6 +82,14 @@ pub struct Job<'a> {
     pub rays: &'a RayCounts,
 }
 
+impl Job<'_> {
+    /// Whether the light of paths with so many segments belongs in the image.
+    #[inline(always)]
+    pub fn counts(&self, length: u32) -> bool {
+        (self.min_depth..=self.max_depth).contains(&length)
+    }
+}
+
 /// What the driver must know of an integrator before its first pass.
 #[derive(Clone, Debug)]
 pub struct Outline {

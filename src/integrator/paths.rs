@@ -3,11 +3,10 @@
 use std::ops::{Index, IndexMut, Range, RangeFrom, RangeFull, RangeTo};
 
 use super::rays::{Settled, Shadows};
-use super::{Arrival, Caster, Vertex};
+use super::{Arrival, Caster, Job, Vertex};
 use crate::accel::RayBatch;
 use crate::material::{Scattered, Scattering, Transport};
 use crate::math::Ray;
-use crate::scene::Scene;
 use crate::simd::{Bundle, Columns, Float, LANES, Mask, Uint};
 use crate::spectrum::Spectra;
 
@@ -75,19 +74,21 @@ pub struct Paths {
     pub(super) even_odds: Option<Bundle>,
     /// The most segments of each path, where they differ.
     pub(super) limits: Option<Slots<u32>>,
+    min_depth: u32,
     pub(super) next: Segments,
     /// Labelled with their slots.
     shadows: Shadows<Bundle>,
 }
 
 impl Paths {
-    pub(super) fn new(scene: &Scene) -> Self {
+    pub(super) fn new(&Job { scene, min_depth, .. }: &Job) -> Self {
         Self {
             beta: Slots::default(),
             radiance: Slots::default(),
             hero_odds: Slots::default(),
             even_odds: scene.disperses().then(|| scene.wavelengths.even_odds()),
             limits: None,
+            min_depth,
             next: Segments::default(),
             shadows: Shadows::default(),
         }
@@ -140,7 +141,7 @@ impl Paths {
     }
 
     /// Adds light that is scattered into the chosen paths, times a weight, unless their rays are
-    /// blocked.
+    /// blocked or, with that segment, they are still too short to count.
     #[inline(always)]
     pub fn add_if_clear(
         &mut self,
@@ -151,7 +152,10 @@ impl Paths {
         scattering: &Scattering,
         weight: Float,
     ) {
-        let slot = vertex.arrival.slot;
+        let Arrival { slot, depth, .. } = *vertex.arrival;
+        if depth + 1 < self.min_depth {
+            return;
+        }
         self.shadows.push(chosen & vertex.active, ray, slot, weight, |lane| {
             self.beta[slot[lane]] * scattering.value[lane] * radiance[lane]
         });

@@ -1,7 +1,7 @@
 //! Learning which lights matter, and where distant light enters, from camera paths of its own.
 //!
 //! It ends before the first sample and shares no random numbers with the image, so it cannot bias it. It
-//! sees the whole image, so a crop learns the same.
+//! sees the whole image, so a crop learns the same, and the short paths too, whatever `min_depth` is.
 
 use std::sync::Arc;
 
@@ -72,6 +72,7 @@ impl Training {
             let job = Job {
                 lighting: &lighting,
                 sampler: &sampler,
+                min_depth: 1,
                 max_depth: job.max_depth.min(MAX_DEPTH),
                 ..*job
             };

@@ -118,7 +118,7 @@ impl Vpl {
     }
 
     fn connect(&self, Worker { wave, receivers, joiner, shadows }: &mut Worker, lights: &VirtualLights) {
-        let (side, longest) = (self.interleave.0, wave.job.max_depth.saturating_sub(wave.depth + 1));
+        let (side, job, joined) = (self.interleave.0, wave.job, wave.depth + 1);
         let set_of = |Seat { pixel, sample, .. }| {
             ((sample - lights.first_iteration) * self.sets()
                 + (pixel >> 16) % side * side
@@ -128,7 +128,7 @@ impl Vpl {
             receivers.records.iter().map(|record| set_of(wave.seat_of(record.tag()).0)).collect();
         let mut pairs = sets.into_iter().zip(0..).flat_map(|(set, receiver)| {
             let all = lights.order[lights.starts[set]..lights.starts[set + 1]].iter();
-            all.filter(|&&light| lights.vertices.records[light as usize].depth() <= longest)
+            all.filter(|&&light| job.counts(joined + lights.vertices.records[light as usize].depth()))
                 .map(move |&light| [receiver, light])
         });
         let (share, least) = (1.0 / self.light_paths.0 as f32, (self.clamp.0 * self.clamp.0) as f32);

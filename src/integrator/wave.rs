@@ -35,6 +35,7 @@ pub(super) struct Encounter<'a> {
 
 /// What happens to a vector of paths at the end of a segment.
 pub(super) enum Event<'a> {
+    /// Only for paths that are long enough to count.
     Light(&'a Encounter<'a>),
     /// Only below the depth limit.
     Surface(&'a Vertex<'a>),
@@ -102,7 +103,7 @@ impl<'a> Wave<'a> {
         Self {
             job: *job,
             caster: Caster::new(job),
-            paths: Paths::new(job.scene),
+            paths: Paths::new(job),
             scratch: Box::default(),
             len: 0,
             depth: 0,
@@ -255,7 +256,9 @@ impl<'a> Wave<'a> {
             let appearance = scene.appearances.get(key);
             let scatters =
                 appearance.is_some_and(|appearance| appearance.material.is_some()) && *depth < job.max_depth;
-            let shines = is_from_camera && appearance.map_or(has_environment, |appearance| appearance.emits);
+            let shines = is_from_camera
+                && job.counts(*depth)
+                && appearance.map_or(has_environment, |appearance| appearance.emits);
             if !scatters && !shines {
                 return;
             }

@@ -6,7 +6,7 @@ use assert_cmd::assert::Assert;
 use assert_cmd::cargo::cargo_bin_cmd;
 use serde_json::Value;
 
-use crate::support::{folder, load, render, repository};
+use crate::support::{assert_flat, folder, load, mean_xyz, render, repository};
 
 /// Runs abbe in a folder, with arguments separated by spaces.
 pub fn abbe(folder: &Path, arguments: &str) -> Assert {
@@ -43,6 +43,20 @@ fn render_writes_the_image_its_settings_and_statistics() {
             .all(|key| stats[key].as_f64().unwrap() > 0.0)
     );
     assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 3, "nothing else is left behind");
+}
+
+#[test]
+fn a_path_length_replaces_both_limits_of_the_scene() {
+    let scene = "film.resolution = [16, 16]\nintegrator = { min_depth = 2, max_depth = 3 }
+        camera = { position = [0, 0, 0.5], look_at = [0, 0, 0] }
+        shapes = [{ type = 'sphere', flip = true, emission = 0.5, material = { type = 'diffuse' } }]";
+    let folder = folder(&[("s.toml", scene.as_bytes())]);
+    for (length, level) in [(1, 0.5), (4, 0.0625)] {
+        abbe(folder.path(), &format!("render s.toml -o a.exr --path-length {length}")).success();
+        let picture = Assets::default().picture(&folder.path().join("a.exr")).unwrap().0;
+        assert_flat(mean_xyz(&picture), level, 0.005, "one length");
+    }
+    abbe(folder.path(), "render s.toml -o a.exr --path-length 0").code(2);
 }
 
 #[test]

@@ -14,6 +14,7 @@ mod lights;
 mod materials;
 mod metropolis;
 mod mutations;
+mod path_lengths;
 mod pitfalls;
 mod reproducibility;
 mod samplers;

@@ -310,6 +310,9 @@ impl Walk<'_> {
         paths: &mut Paths,
         Scratch { radiance, scattering }: &mut Scratch,
     ) {
+        if !self.job.counts(vertex.arrival.depth + 1) {
+            return;
+        }
         let light = vertex.draw_light(&self.job, radiance);
         let (counts, weight) = self.path.weigh_light(vertex, bsdf, &light, paths, scattering);
         let (ray, in_use) = (light.shadow_ray(&vertex.anchor), self.job.scene.wavelengths.in_use());

@@ -16,7 +16,8 @@ pub struct Setting<'a> {
     pub scene: &'a Scene,
     /// The part of the film that paths reach.
     pub canvas: Canvas,
-    /// The most segments in a path.
+    /// The fewest and the most segments in a path.
+    pub min_depth: usize,
     pub max_depth: usize,
     pub(super) chains: u32,
     pub(super) hasher: Hasher,

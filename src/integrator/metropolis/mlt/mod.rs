@@ -129,7 +129,7 @@ impl Integrator for Mlt {
     }
 
     fn run_pass(&mut self, job: &Job, samples: Range<u32>, film: &mut Film) -> Counters {
-        if self.separate_direct {
+        if self.separate_direct && job.min_depth <= DIRECT {
             let job = &Job { max_depth: job.max_depth.min(DIRECT), ..*job };
             integrator::Path::default().run_pass(job, samples.clone(), film);
         }

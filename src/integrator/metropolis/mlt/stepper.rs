@@ -74,7 +74,7 @@ impl Stepper<'_> {
         mutation: usize,
         attempt: &mut Attempt,
     ) -> f32 {
-        if to.length() > setting.max_depth {
+        if !(setting.min_depth..=setting.max_depth).contains(&to.length()) {
             return 0.0;
         }
         self.weigh(setting, to, &mut attempt.weights[1]);
@@ -123,6 +123,7 @@ impl Kernel<State> for Stepper<'_> {
         let setting = &Setting {
             scene: job.scene,
             canvas: self.target.canvas,
+            min_depth: job.min_depth as usize,
             max_depth: job.max_depth as usize,
             chains: count,
             hasher: Hasher::new(job.plan.seed, 6),

@@ -59,20 +59,20 @@ impl Lengths {
         pilot
             .iter()
             .for_each(|each| light[each.label.length() as usize] += f64::from(target.of_contribution(each)));
+        let lengths = (job.min_depth as usize).min(light.len() - 1)..light.len();
         let tail = |length: usize| 1.0 / ((length + 4) * (length + 4) * (length + 4)) as f64;
         let (all_light, all_tail) =
-            (light.iter().sum::<f64>().max(f64::MIN_POSITIVE), (1..light.len()).map(tail).sum::<f64>());
-        let mut cumulative = vec![0.0];
-        for length in 1..light.len() {
+            (light.iter().sum::<f64>().max(f64::MIN_POSITIVE), lengths.clone().map(tail).sum::<f64>());
+        let mut cumulative = vec![0.0; lengths.start];
+        for length in lengths.clone() {
             let share = (1.0 - DEFENSIVE_SHARE) * light[length] / all_light
                 + DEFENSIVE_SHARE * tail(length) / all_tail;
             cumulative.push(cumulative[length - 1] + share);
         }
         let total = cumulative[light.len() - 1];
-        let lengths = Self { cumulative: cumulative.iter().map(|sum| sum / total).collect(), worth: 0.0 };
-        let rarity = (1..light.len())
-            .map(|length| light[length] / all_light * f64::from(lengths.rarity(length as u32)));
-        Self { worth: 1.0 / rarity.sum::<f64>().max(1.0), ..lengths }
+        let drawn = Self { cumulative: cumulative.iter().map(|sum| sum / total).collect(), worth: 0.0 };
+        let rarity = lengths.map(|length| light[length] / all_light * f64::from(drawn.rarity(length as u32)));
+        Self { worth: 1.0 / rarity.sum::<f64>().max(1.0), ..drawn }
     }
 
     pub fn draw(&self, random: &mut Pcg32) -> Technique {

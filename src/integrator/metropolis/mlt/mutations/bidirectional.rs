@@ -72,9 +72,10 @@ impl Kept {
 
     /// Each number of vertices that can replace those of a path, with its weight.
     fn counts(&self, setting: &Setting, path: &Path) -> impl Iterator<Item = (usize, f32)> + Clone + use<> {
-        let (deleted, reach) = (self.between(path), CHANGES.len() - 1);
+        let (deleted, kept, reach) = (self.between(path), self.head + self.tail, CHANGES.len() - 1);
         let least = usize::from(self.tail == 0 || deleted == 0).max(deleted.saturating_sub(reach));
-        let most = (setting.max_depth - self.head - self.tail).min(deleted + reach);
+        let least = least.max(setting.min_depth.saturating_sub(kept));
+        let most = (setting.max_depth - kept).min(deleted + reach);
         (least..most + 1).map(move |count| (count, CHANGES[count.abs_diff(deleted)]))
     }
 
