@@ -110,10 +110,17 @@ impl Error {
         self
     }
 
-    /// If it is about this unknown name, adds to the names that it suggests.
-    pub(super) fn also_known(mut self, is_here: impl Fn(&str) -> bool, names: &[&str]) -> Self {
+    /// If it is about an unknown name that is here, adds to the names that it suggests, and says what
+    /// refused it.
+    pub(super) fn also_known(
+        mut self,
+        is_here: impl Fn(&str) -> bool,
+        names: &[&str],
+        owner: Option<String>,
+    ) -> Self {
         if let Some((_, known)) = self.0.unknown.as_mut().filter(|(name, _)| is_here(name)) {
             known.extend(names.iter().map(|name| name.to_string()));
+            self.0.message.extend(owner.map(|owner| format!(" for {owner}")));
         }
         self
     }

@@ -70,7 +70,13 @@ impl Node {
 
     /// Reads a table as a typed description, leaving out keys that are read elsewhere.
     pub fn parse_without<T: DeserializeOwned>(&self, keys: &[&str]) -> Result<T> {
-        self.without(keys).parse().map_err(|error| error.also_known(|name| self.get(name).is_some(), keys))
+        self.without(keys).parse().map_err(|error| {
+            // The `type` chose `T`, and in a sweep it is written far from the key that `T` refuses.
+            let named = |kind| format!("the type `{kind}`");
+            let owner =
+                keys.contains(&"type").then(|| self.get("type").map_or("the default type".into(), named));
+            error.also_known(|name| self.get(name).is_some(), keys, owner)
+        })
     }
 
     /// The entries of a table; none for other values.

@@ -102,6 +102,23 @@ fn wrong_calls_exit_with_2_and_other_errors_with_1() {
 }
 
 #[test]
+fn an_unknown_key_names_the_type_that_refused_it() {
+    let folder = cornell();
+    for (flags, message) in [
+        ("--integrator bdpt --set integrator.radius=1", "unknown key `radius` for the type `bdpt`"),
+        (
+            "--sampler stratified --set sampler.dimensions=8",
+            "unknown key `dimensions` for the type `stratified`",
+        ),
+        ("--set integrator.radius=1", "unknown key `radius` for the default type"),
+    ] {
+        let call = abbe(folder.path(), &format!("render s.toml -o a.exr {flags}")).code(1);
+        let printed = String::from_utf8_lossy(&call.get_output().stderr);
+        assert!(printed.contains(message), "{printed}");
+    }
+}
+
+#[test]
 fn trace_writes_hits() {
     let rays: [[f32; 8]; 3] = [
         [0.25, 0.25, 2.0, 0.0, 0.0, 0.0, -1.0, 9.0],
