@@ -1,5 +1,7 @@
 //! `abbe render`.
 
+mod pixel;
+
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -7,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde_json::json;
 
 use super::progress::Bar;
-use super::scene::{self, spare_inputs};
+use super::scene::{self, spare_inputs, whole_numbers};
 use crate::build::{Registry, Setup};
 use crate::config::scene::MAX_SPP;
 use crate::config::{Error, Result};
@@ -22,8 +24,8 @@ pub struct Arguments {
     #[command(flatten)]
     scene: scene::Arguments,
     /// The image to write: .exr or .png
-    #[arg(short, long, value_name = "IMAGE", value_parser = image_path)]
-    output: (PathBuf, ImageFormat),
+    #[arg(short, long, value_name = "IMAGE", value_parser = image_path, required_unless_present = "debug_pixel")]
+    output: Option<(PathBuf, ImageFormat)>,
     /// Samples per pixel
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_SPP)))]
     spp: Option<u32>,
@@ -36,6 +38,9 @@ pub struct Arguments {
     /// Write times and counts as JSON
     #[arg(long, value_name = "FILE.json")]
     stats: Option<PathBuf>,
+    /// Write no file, and list the samples that make this pixel bright or NaN
+    #[arg(long, value_name = "X,Y", conflicts_with = "time", value_parser = whole_numbers::<2>)]
+    debug_pixel: Option<[u32; 2]>,
 }
 
 fn image_path(text: &str) -> Result<(PathBuf, ImageFormat), &'static str> {
@@ -52,7 +57,14 @@ fn seconds(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn execute(arguments: &Arguments, registry: &Registry) -> Result<String> {
-    let (assets, (image, format)) = (Assets::default(), &arguments.output);
+    let assets = Assets::default();
+    if let Some(pixel) = arguments.debug_pixel {
+        if arguments.output.is_some() || arguments.stats.is_some() {
+            eprintln!("note: with --debug-pixel, no file is written");
+        }
+        return pixel::execute(arguments.scene.load(arguments.spp, registry, &assets)?, pixel);
+    }
+    let (image, format) = arguments.output.as_ref().expect("clap requires it");
     check_writable(image)?;
     let setup = arguments.scene.load(arguments.spp, registry, &assets)?;
     let extension = image.extension().unwrap_or_default();

@@ -30,7 +30,7 @@ pub trait CameraWalk: Send + Sync {
 /// What a walk does at an event.
 #[inline(always)]
 pub(super) fn respond(
-    walk: &impl CameraWalk,
+    walk: &(impl CameraWalk + ?Sized),
     job: &Job,
     event: Event,
     paths: &mut Paths,
@@ -46,7 +46,7 @@ pub(super) fn respond(
 
 /// Follows a seated wave from the camera until its paths end.
 #[inline(always)]
-pub(super) fn follow(walk: &impl CameraWalk, wave: &mut Wave) {
+pub(super) fn follow(walk: &(impl CameraWalk + ?Sized), wave: &mut Wave) {
     let job = &{ wave.job };
     wave.leave_camera(|_, _| {});
     while wave.step(
@@ -58,6 +58,10 @@ pub(super) fn follow(walk: &impl CameraWalk, wave: &mut Wave) {
 impl<W: CameraWalk> Integrator for W {
     fn check(&self, scene: &Scene) -> Result<(), String> {
         CameraWalk::check(self, scene)
+    }
+
+    fn as_walk(&self) -> Option<&dyn CameraWalk> {
+        Some(self)
     }
 
     fn run_pass(&mut self, job: &Job, samples: Range<u32>, film: &mut Film) -> Counters {

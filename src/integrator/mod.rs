@@ -16,6 +16,7 @@ mod photon_map;
 pub mod probe;
 mod rays;
 mod receivers;
+pub mod replay;
 mod site;
 mod subpaths;
 mod training;
@@ -100,6 +101,8 @@ pub struct Outline {
     pub finds_delta_caustics: bool,
     /// It adds to the film's [`crate::film::Splats`].
     pub splats: bool,
+    /// Its samples are the steps of Markov chains, so none of them is an estimate of a pixel.
+    pub has_chains: bool,
     /// The names of the splats' planes from 1 on.
     pub layers: Vec<String>,
     /// The time for a sample, in those of `path`, roughly.
@@ -116,6 +119,7 @@ impl Default for Outline {
             has_light_paths: false,
             finds_delta_caustics: false,
             splats: false,
+            has_chains: false,
             layers: Vec::new(),
             cost: 1,
             shared_paths: 0,
@@ -152,6 +156,11 @@ pub trait Integrator: Send + Sync {
     /// What kind of integrator it is.
     fn outline(&self) -> Outline {
         Outline::default()
+    }
+
+    /// Itself, if it only follows paths from the camera.
+    fn as_walk(&self) -> Option<&dyn CameraWalk> {
+        None
     }
 
     /// Builds what all passes share. It runs again when a render resumes, and must then build the same.

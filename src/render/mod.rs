@@ -3,6 +3,7 @@
 mod checkpoint;
 mod files;
 mod image_file;
+mod pixel;
 
 use std::ops::ControlFlow;
 use std::time::Instant;
@@ -10,6 +11,7 @@ use std::time::Instant;
 pub use checkpoint::Checkpoints;
 pub use files::{check_writable, write_atomically};
 pub use image_file::{ImageFormat, encode_png};
+pub use pixel::{PixelReport, Sample};
 use serde::{Deserialize, Serialize};
 
 use crate::build::Setup;
@@ -17,7 +19,7 @@ use crate::config::scene::MAX_SPP;
 use crate::config::{Error, Result};
 use crate::film::{Film, Picture, Splats};
 use crate::integrator::metropolis::Diagnostics;
-use crate::integrator::{Counters, Developed, Job, RayCounts};
+use crate::integrator::{Counters, Developed, Job, Outline, RayCounts};
 use crate::sampler::SamplePlan;
 
 /// About so many paths make a pass: enough to keep all threads busy, and few enough to stop on time.
@@ -149,11 +151,7 @@ impl<'a> Render<'a> {
             Budget::Seconds(_) => per_pass,
         };
 
-        let planes = u32::from(outline.splats) + outline.layers.len() as u32;
-        let mut film = Film::new(
-            Splats::new(scene.window, planes, scene.lights.typical_radiance(job.view.distance)),
-            &scene.filter,
-        );
+        let mut film = empty_film(job, &outline);
         let restored =
             checkpoints.map(|checkpoints| checkpoints.restore(&mut film, &mut *integrator)).transpose()?;
         let mut counters = integrator.prepare(job);
@@ -199,6 +197,12 @@ impl<'a> Render<'a> {
         progress.seconds = earlier_seconds + start.elapsed().as_secs_f64();
         Ok(Rendered { picture, layers, chains, progress, plan: *plan })
     }
+}
+
+/// With the planes that an integrator splats to.
+fn empty_film(&Job { scene, view, .. }: &Job, outline: &Outline) -> Film {
+    let planes = u32::from(outline.splats) + outline.layers.len() as u32;
+    Film::new(Splats::new(scene.window, planes, scene.lights.typical_radiance(view.distance)), &scene.filter)
 }
 
 /// What the parts of a job have counted since the last call.

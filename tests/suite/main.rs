@@ -5,6 +5,7 @@ mod bidirectional_pitfalls;
 mod cameras_and_filters;
 mod command;
 mod conformance;
+mod debug_pixel;
 mod errors;
 mod experiments;
 mod extending;

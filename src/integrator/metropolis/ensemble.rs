@@ -93,6 +93,7 @@ pub(super) fn outline(more_layers: impl Iterator<Item = String>) -> Outline {
         has_light_paths: true,
         finds_delta_caustics: true,
         splats: true,
+        has_chains: true,
         layers: ["acceptance".into()].into_iter().chain(more_layers).collect(),
         cost: 2,
         paths_per_round: 1 << 20,
