@@ -25,6 +25,11 @@ pub trait CameraWalk: Send + Sync {
 
     /// Gathers light at a vertex, and continues the paths. They are below the depth limit.
     fn scatter(&self, job: &Job, vertex: &Vertex, paths: &mut Paths, scratch: &mut Scratch);
+
+    /// What it has counted since the last call.
+    fn take_counters(&self) -> Counters {
+        Counters::default()
+    }
 }
 
 /// What a walk does at an event.
@@ -76,6 +81,6 @@ impl<W: CameraWalk> Integrator for W {
                 }
             },
         );
-        Counters::default()
+        self.take_counters()
     }
 }

@@ -132,6 +132,12 @@ impl Paths {
         self.shadows.settle(caster, |light| gain(&mut self.radiance, light.label, &light));
     }
 
+    /// The weight of one lane's path at each of its wavelengths, until the path is continued.
+    #[inline(always)]
+    pub fn throughput(&self, arrival: &Arrival, lane: usize) -> Bundle {
+        self.beta[arrival.slot[lane]]
+    }
+
     /// Adds light that the paths have found, times a weight.
     #[inline(always)]
     pub fn add(&mut self, arrival: &Arrival, radiance: &Spectra, weight: Float) {

@@ -126,7 +126,8 @@ impl Receivers {
             self.vertices.push(vertex, receives, paths, Rivals::default(), role | slot);
             self.distances.extend((receives & vertex.active).true_lanes().map(|lane| travelled[lane]));
         }
-        if !traits.can_be_specular() && !(vertex.active & !has_passed).any() {
+        let vertex = &vertex.only(if traits.can_be_specular() { Mask::ALL } else { !has_passed });
+        if !vertex.active.any() {
             return;
         }
         vertex.shade(|bsdf| {

@@ -29,10 +29,10 @@ pub struct Site<'a> {
 
 /// The scattering into a world direction, whose value is in a [`Scattering`].
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Lobe {
+pub struct Lobe {
     /// Where there is any. In other lanes nothing else is specified.
     pub scatters: Mask,
-    /// As [`Site::densities`] gives them.
+    /// Of drawing that direction, and of drawing the way back from it, averaged over the wavelengths.
     pub density: Float,
     pub reverse_density: Float,
     /// Between the direction and the true normal, and not negative.
@@ -60,13 +60,14 @@ impl<'a> Site<'a> {
         };
         let wo = frame.to_local(back);
         let leaves_by_front = look.is_one_sided && traits.transmits && transport == Transport::Importance;
+        let active = active & if look.is_one_sided && !leaves_by_front { wo.z } else { wo.z.abs() }.gt(0.0);
         Self {
-            active: active & if look.is_one_sided && !leaves_by_front { wo.z } else { wo.z.abs() }.gt(0.0),
+            active,
             anchor: surface.anchor,
             frame,
             wo,
             traits,
-            shading: Shading { uv: surface.uv, wavelengths, transport },
+            shading: Shading { active, uv: surface.uv, wavelengths, transport },
             appearance: appearance as u32,
             cos: back.dot(surface.anchor.normal),
             scene,
@@ -122,7 +123,7 @@ impl<'a> Site<'a> {
     /// Describes the scattering into a unit direction, in the lanes that are `wanted`. `None` if there
     /// is none in any.
     #[inline(always)]
-    pub(super) fn evaluate(
+    pub fn evaluate(
         &self,
         bsdf: &dyn Bsdf,
         wanted: Mask,

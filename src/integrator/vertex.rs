@@ -63,6 +63,7 @@ impl<'a> Vertex<'a> {
     pub fn only(&self, lanes: Mask) -> Self {
         let mut fewer = *self;
         fewer.site.active &= lanes;
+        fewer.site.shading.active &= lanes;
         fewer
     }
 

@@ -101,7 +101,8 @@ impl Vpl {
             let Event::Surface(vertex) = event else { return respond(&path, &job, event, paths, scratch) };
             // After a turn that spread, the virtual lights have brought all but this vertex's specular light.
             let is_covered = vertex.arrival.density.gt(0.0);
-            if !vertex.traits.can_be_specular() && !(vertex.active & !is_covered).any() {
+            let vertex = &vertex.only(if vertex.traits.can_be_specular() { Mask::ALL } else { !is_covered });
+            if !vertex.active.any() {
                 return;
             }
             vertex.shade(|bsdf| {

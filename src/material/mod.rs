@@ -31,6 +31,8 @@ pub enum Transport {
 /// What a material may depend on, for the path in each lane.
 #[derive(Clone, Copy, Debug)]
 pub struct Shading<'a> {
+    /// The lanes that hold a path. Only a material that counts something needs them.
+    pub active: Mask,
     pub uv: [Float; 2],
     pub wavelengths: &'a Wavelengths,
     pub transport: Transport,

@@ -3,7 +3,7 @@ use glam::Vec3;
 use super::{Random, over_sphere};
 use crate::material::{Material, Scattered, Scattering, Shading, Transport};
 use crate::math::Vector;
-use crate::simd::{Float, LANES};
+use crate::simd::{Float, LANES, Mask};
 use crate::spectrum::{WavelengthSampler, Wavelengths};
 
 /// A material at one point and one bundle of wavelengths.
@@ -24,7 +24,7 @@ impl<'a> MaterialProbe<'a> {
     }
 
     fn shading(&self, transport: Transport) -> Shading<'_> {
-        Shading { uv: [Float::splat(0.3); 2], wavelengths: &self.wavelengths, transport }
+        Shading { active: Mask::ALL, uv: [Float::splat(0.3); 2], wavelengths: &self.wavelengths, transport }
     }
 
     /// The scattering between two directions.

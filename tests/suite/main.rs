@@ -7,6 +7,7 @@ mod command;
 mod conformance;
 mod debug_pixel;
 mod errors;
+mod examples;
 mod experiments;
 mod extending;
 mod importers;
