@@ -40,12 +40,13 @@ fn the_mean_of_the_samples_is_the_pixel_of_the_full_render() {
     [&others[..], &BIDIRECTIONAL].concat().par_iter().for_each(|overrides| {
         for pixel in [PIXEL, [23, 15]] {
             let mut setup = materials(overrides);
+            // A black pixel would prove nothing, and few light paths or long ones light any one.
+            let is_sparse = overrides.contains(&"integrator.type=light") || setup.min_depth > 1;
+            setup.spp *= if is_sparse { 64 } else { 1 };
             let expected = in_full_render(&setup, pixel);
             let report = PixelReport::new(&mut setup, pixel, |_| {}).unwrap();
             assert!(report.controlled.is_none() && report.non_finite_count == 0);
-            if expected != report.mean {
-                assert_same(report.mean, expected, &format!("{overrides:?} at {pixel:?}"));
-            }
+            assert_same(report.mean, expected, &format!("{overrides:?} at {pixel:?}"));
         }
     });
 }

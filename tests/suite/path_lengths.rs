@@ -1,6 +1,7 @@
 //! `min_depth` and `max_depth` choose the same paths in every integrator.
 
 use abbe::build::Setup;
+use abbe::render::Render;
 use glam::DVec3;
 use rayon::prelude::*;
 
@@ -56,7 +57,7 @@ const GLASS: &str = "film = { resolution = [16, 16], filter = 'box' }\nsampler.s
 
 #[test]
 fn lengths_sum_to_the_whole_through_glass() {
-    // These take the same numbers for a path whatever the limits, and so sum exactly.
+    // The parts sum to rounding, unless chains, radii or resampling depend on the light that is found.
     let is_exact = |integrator: &&[&str]| {
         !["mlt", "extra_joins", "photon", "sppm"].iter().any(|word| integrator[0].contains(word))
     };
@@ -82,6 +83,15 @@ fn the_longer_paths_through_glass_are_the_whole_less_the_shorter() {
     integrators().par_iter().for_each(|integrator| {
         assert_agrees(&limited(GLASS, integrator, [4, 7]), &expected, 0.01, &format!("{integrator:?}"));
     });
+}
+
+#[test]
+fn chains_visit_only_the_lengths_that_count() {
+    let setup = limited(GLASS, &[METROPOLIS[0], "integrator.lengths=6"], [3, 5]);
+    let layers = Render::new(&setup).run().unwrap().layers;
+    let visited =
+        layers.iter().filter(|(name, layer)| name.starts_with("length") && mean_xyz(layer).y != 0.0);
+    assert!(visited.map(|(name, _)| name).eq(["length3", "length4", "length5"]));
 }
 
 #[test]
