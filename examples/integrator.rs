@@ -4,9 +4,9 @@
 //! `cargo run --release --example integrator -- run examples/integrator.toml`
 
 use abbe::build::Registry;
-use abbe::integrator::{Arrival, CameraWalk, Counters, Job, Paths, Scratch, Tally, Vertex};
+use abbe::integrator::{Arrival, CameraWalk, Counters, Job, Paths, Scratch, Vertex};
 use abbe::material::Bsdf;
-use abbe::math::Positive;
+use abbe::math::{Positive, Tally};
 use abbe::sampler::Group;
 use abbe::simd::{Float, Mask};
 

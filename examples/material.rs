@@ -7,9 +7,8 @@ use std::f32::consts::TAU;
 
 use abbe::build::Registry;
 use abbe::config::Node;
-use abbe::integrator::Tally;
 use abbe::material::{Bsdf, Material, Scattered, Scattering, Shading, Traits};
-use abbe::math::{Counters, Frame, UpTo, Vector, warp};
+use abbe::math::{Counters, Frame, Tally, UpTo, Vector, warp};
 use abbe::simd::{Float, Mask};
 use abbe::spectrum::Spectra;
 use abbe::texture::Texture;

@@ -6,8 +6,7 @@
 //! `cargo run --release --example sampler -- run examples/sampler.toml`
 
 use abbe::build::Registry;
-use abbe::integrator::Tally;
-use abbe::math::{Count, Counters};
+use abbe::math::{Count, Counters, Tally};
 use abbe::sampler::{Group, Hasher, Independent, SampleId, SamplePlan, Sampler};
 use abbe::simd::{Float, Mask, Uint};
 

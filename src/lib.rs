@@ -33,6 +33,7 @@ pub mod light;
 pub mod material;
 
 pub mod scene;
+pub mod statistics;
 pub mod testing;
 
 pub mod integrator;

@@ -22,20 +22,7 @@ fn window(film: &FilmDescription, origin: &Origin) -> Result<Window> {
     let resolution = film.resolution.map(|side| side.0);
     let window = match &film.crop {
         None => Window { corner: [0; 2], size: resolution },
-        Some(crop) => {
-            let [left, top, width, height] = crop.value;
-            if width == 0
-                || height == 0
-                || left.saturating_add(width) > resolution[0]
-                || top.saturating_add(height) > resolution[1]
-            {
-                let [width, height] = resolution;
-                return Err(crop.origin.error(format!(
-                    "expected left, top, width and height within the {width}×{height} image"
-                )));
-            }
-            Window { corner: [left, top], size: [width, height] }
-        }
+        Some(crop) => Window::within(crop.value, resolution).map_err(|message| crop.origin.error(message))?,
     };
     if window.area() > MAX_PIXELS {
         Err(origin.error(format!("an image has at most {MAX_PIXELS} pixels")))

@@ -1,8 +1,11 @@
 //! The `abbe` command. Results go to stdout, and progress and diagnostics to stderr.
 
+mod check;
+mod diff;
 mod inspect;
 mod progress;
 mod render;
+mod results;
 mod run;
 mod scene;
 mod trace;
@@ -13,6 +16,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::build::Registry;
+use crate::config::experiment::MAX_THREADS;
 use crate::config::{Error, Result};
 use crate::simd::{missing_cpu_feature, unused_cpu_feature};
 
@@ -23,7 +27,7 @@ struct Arguments {
     #[command(subcommand)]
     command: Command,
     /// Threads to use [default: one for each core, and for `trace` one]
-    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=4096))]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=i64::from(MAX_THREADS)))]
     threads: Option<u16>,
 }
 
@@ -32,11 +36,25 @@ enum Command {
     /// Run an experiment, print a table and write a report
     #[command(after_help = "Example:\n  abbe run configs/samplers.toml")]
     Run(run::Arguments),
+    /// Tell what is done of an experiment, and what is left
+    Status(results::Folder),
+    /// Draw an experiment's report and figures again, without rendering
+    Report(results::Folder),
+    /// Do a finished experiment's jobs again, and compare the bits
+    #[command(after_help = "Example:\n  abbe verify results/samplers --sample 20")]
+    Verify(results::Verification),
+    /// Delete the results that an experiment's latest run does not use
+    Prune(results::Folder),
     /// Render one image
     #[command(
         after_help = "Example:\n  abbe render configs/scenes/cornell.toml -o cornell.png --spp 256 --set film.filter=tent"
     )]
     Render(render::Arguments),
+    /// Measure an image's error against a reference
+    #[command(after_help = "Example:\n  abbe diff noisy.exr reference.exr -o flip.png")]
+    Diff(diff::Arguments),
+    /// Find the mistakes in a scene or an experiment, without rendering
+    Check(check::Arguments),
     /// Draw paths, photons or a material's lobe over a scene, or write them as PLY
     #[command(
         subcommand,
@@ -78,6 +96,12 @@ fn execute(Arguments { command, threads }: Arguments, registry: &Registry) -> Re
     match command {
         Command::Run(arguments) => run::execute(&arguments, registry),
         Command::Render(arguments) => render::execute(&arguments, registry),
+        Command::Status(folder) => results::status(&folder),
+        Command::Report(folder) => results::report(&folder),
+        Command::Verify(arguments) => results::verify(&arguments, registry),
+        Command::Prune(folder) => results::prune(&folder),
+        Command::Diff(arguments) => diff::execute(&arguments),
+        Command::Check(arguments) => check::execute(&arguments, registry),
         Command::Inspect(subject) => inspect::execute(&subject, registry),
         Command::Trace(arguments) => trace::execute(&arguments),
     }

@@ -2,9 +2,7 @@
 
 mod pixel;
 
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde_json::json;
 
@@ -43,7 +41,7 @@ pub struct Arguments {
     debug_pixel: Option<[u32; 2]>,
 }
 
-fn image_path(text: &str) -> Result<(PathBuf, ImageFormat), &'static str> {
+pub fn image_path(text: &str) -> Result<(PathBuf, ImageFormat), &'static str> {
     ImageFormat::of(text.as_ref())
         .map(|format| (text.into(), format))
         .ok_or("expected a name that ends in .exr or .png")
@@ -122,20 +120,10 @@ pub fn execute(arguments: &Arguments, registry: &Registry) -> Result<String> {
     Ok(format!("{}: {width}×{height}, {} spp, {:.2} s", image.display(), progress.spp, progress.seconds))
 }
 
-/// The first Ctrl-C stops at the end of the pass, with a checkpoint, and the second at once.
 fn run_until_interrupted(render: &Render) -> Result<Rendered> {
-    static INTERRUPTED: AtomicBool = AtomicBool::new(false);
-    let on_interrupt = || {
-        if INTERRUPTED.swap(true, Ordering::Relaxed) {
-            std::process::exit(1);
-        }
-    };
-    ctrlc::set_handler(on_interrupt).map_err(Error::new)?;
-    let bar = Bar::new();
-    render.run_observed(|progress| {
-        bar.show(&format!("{} spp", progress.spp), progress.fraction(render.budget));
-        if INTERRUPTED.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    })
+    let bar = Bar::stoppable()?;
+    render
+        .run_observed(|progress| bar.show(&format!("{} spp", progress.spp), progress.fraction(render.budget)))
 }
 
 fn statistics(rendered: &Rendered, setup: &Setup) -> serde_json::Value {

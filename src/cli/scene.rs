@@ -43,7 +43,7 @@ pub fn whole_numbers<const N: usize>(text: &str) -> Result<[u32; N], String> {
     numbers.and_then(|numbers| numbers.try_into().ok()).ok_or(format!("expected {N} whole numbers"))
 }
 
-fn key_and_value(text: &str) -> Result<String, &'static str> {
+pub fn key_and_value(text: &str) -> Result<String, &'static str> {
     if text.contains('=') { Ok(text.into()) } else { Err("expected KEY=VALUE, such as film.filter=box") }
 }
 

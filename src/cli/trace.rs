@@ -1,14 +1,15 @@
 //! `abbe trace`.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Instant;
 
 use clap::ValueEnum;
 use serde_json::json;
 
-use crate::accel::{Bvh, Hits, RayBatch, Steps};
+use crate::accel::{Bvh, RayBatch};
 use crate::config::{Error, Result};
+use crate::experiment::traversal::{Batch, count, time};
 use crate::geometry::{Geometry, MAX_COORDINATE, NONE};
 use crate::import::Assets;
 use crate::math::{Ray, Vector};
@@ -48,13 +49,6 @@ enum Accelerator {
     Bvh,
 }
 
-/// Rays, and room for the answers to either query.
-struct Batch {
-    rays: RayBatch,
-    hits: Hits,
-    blocked: Vec<bool>,
-}
-
 fn read_rays(path: &Path) -> Result<Vec<[f32; 8]>> {
     let bytes = std::fs::read(path).map_err(|error| Error::in_file(path, error))?;
     let (numbers, []) = bytes.as_chunks() else {
@@ -85,35 +79,7 @@ fn batch(rays: &[[f32; 8]]) -> Batch {
             &Ray { origin: Vector::new(x, y, z), direction: Vector::new(dx, dy, dz), t_min, t_max },
         );
     }
-    Batch { rays: batch, hits: Hits::default(), blocked: Vec::new() }
-}
-
-/// The wall time of one pass over the rays.
-fn time(bvh: &Bvh, query: Query, batches: &mut [Batch]) -> f64 {
-    let (start, queue) = (Instant::now(), Mutex::new(batches.iter_mut()));
-    let next = || queue.lock().expect("taking a batch does not panic").next();
-    rayon::broadcast(|_| {
-        let mut tracer = bvh.tracer();
-        while let Some(Batch { rays, hits, blocked }) = next() {
-            match query {
-                Query::Closest => tracer.closest(rays, hits),
-                Query::Any => tracer.any(rays, blocked),
-            }
-        }
-    });
-    start.elapsed().as_secs_f64()
-}
-
-/// The steps of one pass over the rays.
-fn count(bvh: &Bvh, query: Query, batches: &[Batch]) -> Steps {
-    let (mut tracer, mut steps) = (bvh.tracer(), Steps::default());
-    for Batch { rays, .. } in batches {
-        steps += match query {
-            Query::Closest => tracer.count_closest(rays),
-            Query::Any => tracer.count_any(rays),
-        };
-    }
-    steps
+    Batch { rays: batch, ..Batch::default() }
 }
 
 pub fn execute(arguments: &Arguments) -> Result<String> {
@@ -125,10 +91,10 @@ pub fn execute(arguments: &Arguments) -> Result<String> {
     };
     let build_seconds = start.elapsed().as_secs_f64();
 
+    let wants_any = arguments.query == Query::Any;
     let mut batches: Vec<Batch> = rays.chunks(BATCH).map(batch).collect();
-    let seconds = (0..arguments.repeats)
-        .map(|_| time(&bvh, arguments.query, &mut batches))
-        .fold(f64::INFINITY, f64::min);
+    let seconds =
+        (0..arguments.repeats).map(|_| time(&bvh, wants_any, &mut batches)).fold(f64::INFINITY, f64::min);
     let answer = |(number, ray): (usize, &[f32; 8])| {
         let (Batch { hits, blocked, .. }, i) = (&batches[number / BATCH], number % BATCH);
         match arguments.query {
@@ -145,7 +111,7 @@ pub fn execute(arguments: &Arguments) -> Result<String> {
             .collect();
         std::fs::write(path, bytes).map_err(|error| Error::in_file(path, error))?;
     }
-    let steps = count(&bvh, arguments.query, &batches);
+    let steps = count(&bvh, wants_any, &batches);
     let results = json!({
         "mrays_per_s": rays.len() as f64 / seconds / 1e6,
         "build_seconds": build_seconds,

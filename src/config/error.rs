@@ -104,6 +104,12 @@ impl Error {
         &self.0.message
     }
 
+    /// Says which of several things it is about.
+    pub fn about(mut self, subject: impl Display) -> Self {
+        self.0.message = format!("{subject}: {}", self.0.message);
+        self
+    }
+
     /// Adds advice.
     pub fn help(mut self, help: impl Display) -> Self {
         self.0.help = Some(help.to_string());

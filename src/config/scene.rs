@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use serde_json::json;
 
 use super::{
     Count, Entry, Error, FORMAT_VERSION, Finite, Located, Node, NonNegative, Point, Positive, Result,
@@ -236,6 +237,27 @@ pub enum LightDescription {
         rows_on_poles: bool,
         transform: Option<Located<Transform>>,
     },
+}
+
+/// The sections of a valid scene that say how it is rendered, with the defaults of their main keys.
+pub fn settings(scene: &Node) -> serde_json::Value {
+    let sections =
+        scene.filtered(|key| ["film", "camera", "integrator", "sampler", "transport"].contains(&key));
+    let (mut settings, film) = (sections.to_json(), FilmDescription::default());
+    let defaults = [
+        ("film", "resolution", json!(film.resolution.map(|side| side.0))),
+        ("film", "filter", json!(film.filter)),
+        ("integrator", "type", json!(IntegratorKeys::DEFAULT_TYPE)),
+        ("integrator", "max_depth", json!("inf")),
+        ("sampler", "type", json!(SamplerKeys::DEFAULT_TYPE)),
+        ("transport", "wavelengths", json!(TransportDescription::default().wavelengths.0)),
+    ];
+    for (section, key, default) in defaults {
+        if settings[section][key].is_null() {
+            settings[section][key] = default;
+        }
+    }
+    settings
 }
 
 /// Applies overrides to a scene. Each key is a path such as `film.filter`, and a table that has no

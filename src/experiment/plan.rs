@@ -1,272 +1,167 @@
-//! From an experiment file to the list of what to render.
+//! Everything that an experiment computes. It is kept with the results, which can be read by it alone.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::ops::Range;
 
-use crate::build::{Registry, Setup};
-use crate::config::experiment::{ExperimentDescription, ReferenceDescription};
-use crate::config::scene::{MAX_SPP, apply, flattened};
-use crate::config::{Entry, Error, Located, Node, Origin, Result, Value};
-use crate::import::{self, Assets};
+use serde::{Deserialize, Serialize};
+
+use super::{Build, Presentation, Provenance};
+use crate::config::experiment::Kind;
 use crate::render::Budget;
 
-const MAX_RUNS: usize = 1_000_000;
-const DEFAULT_SEEDS: u32 = 8;
+/// A second counts as so many samples, where jobs are weighed against each other.
+const SAMPLES_PER_SECOND: f64 = 4e6;
 
-/// Keys that the experiment's own ladder and seeds would silently override.
-const RESERVED_KEYS: [(&str, &str); 2] = [("sampler.spp", "spp"), ("sampler.seed", "seeds")];
+/// An experiment with its scenes read, its sweeps spelt out, and its inputs hashed.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Plan {
+    pub kind: Kind,
+    /// The build whose results count.
+    pub build: Build,
+    pub provenance: Provenance,
+    pub presentation: Presentation,
+    pub swept_keys: Vec<String>,
+    /// The name of each scene, and its description before any variant.
+    pub scenes: Vec<(String, serde_json::Value)>,
+    /// Scene by scene.
+    pub cases: Vec<Case>,
+    pub references: Vec<Reference>,
+}
 
 /// One variant of one scene.
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Case {
-    /// The scene's file, as the experiment names it.
-    pub scene: String,
+    pub scene: usize,
     pub variant: String,
-    /// The value of each swept key.
-    pub values: Vec<Node>,
-    pub description: Node,
-    /// The number of its reference, which cases share if they converge to the same image.
-    pub reference: usize,
+    /// The values of its swept keys.
+    pub values: BTreeMap<String, String>,
+    /// What it changes in the scene, and the settings that result.
+    pub settings: serde_json::Value,
+    /// Cases share a reference if they should converge to the same image. Benchmarks have none.
+    pub reference: Option<usize>,
+    /// Only benchmarks fix them.
+    pub threads: Option<u32>,
+    /// Another renderer made its images.
+    pub is_external: bool,
+    pub ladder: Ladder,
 }
 
-/// Where a reference comes from.
-pub enum ReferenceSource {
-    File(Located<String>),
-    Render { description: Node, spp: u32 },
+/// An image that cases should converge to. It is the mean of independent pieces.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Reference {
+    pub scene: usize,
+    pub settings: serde_json::Value,
+    /// The pieces of any build of abbe will do.
+    pub is_pinned: bool,
+    pub ladder: Ladder,
 }
 
-impl ReferenceSource {
-    /// The samples of each pixel that are yet to be rendered.
-    pub fn spp(&self) -> u32 {
-        if let Self::Render { spp, .. } = self { *spp } else { 0 }
-    }
+/// The jobs of a case or a reference.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Ladder {
+    /// The hash of all that their results depend on, but for the budget, the seed and the build.
+    pub fingerprint: String,
+    /// That of their images.
+    pub size: [u32; 2],
+    /// With increasing budgets.
+    pub steps: Vec<Step>,
 }
 
-/// Everything that an experiment renders: each case at each budget with each seed, from 1.
-pub struct Plan {
-    pub title: String,
-    /// The experiment as it was written.
-    pub description: Node,
-    pub swept_keys: Vec<String>,
-    pub cases: Vec<Case>,
-    /// In increasing order.
-    pub budgets: Vec<Budget>,
-    pub seeds: u64,
-    /// One for each image that cases converge to.
-    pub(super) references: Vec<ReferenceSource>,
+/// The jobs of one budget.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Step {
+    pub budget: Budget,
+    pub seeds: Range<u64>,
+}
+
+/// What a job is for, by its place in the plan.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Owner {
+    Reference(usize),
+    Case(usize),
+}
+
+/// One render, or one measurement.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Job {
+    pub owner: Owner,
+    /// Its place on its ladder.
+    pub step: usize,
+    pub budget: Budget,
+    pub seed: u64,
 }
 
 impl Plan {
-    /// Reads an experiment and its scenes.
-    pub fn read(path: &Path, assets: &Assets) -> Result<Self> {
-        let description = import::parse_toml(&assets.text(path)?)?;
-        let experiment: ExperimentDescription = description.parse()?;
-        let budgets = budgets(&experiment, &description.origin)?;
-        let (set, sweep) = (overrides(experiment.set.as_ref())?, overrides(experiment.sweep.as_ref())?);
-        let seeds = experiment.seeds.map_or(DEFAULT_SEEDS, |seeds| seeds.0);
-        if experiment.scenes.is_empty() {
-            return Err(experiment.scenes.origin.error("an experiment needs a scene"));
-        }
-        let variants = variants(
-            &sweep,
-            MAX_RUNS / seeds as usize / budgets.len() / experiment.scenes.len(),
-            &description.origin,
-        )?;
-        let reference = experiment
-            .reference
-            .as_ref()
-            .map_or_else(ReferenceDescription::default, |reference| reference.value.clone());
-
-        let (mut cases, mut references, mut known_images) = (Vec::new(), Vec::new(), HashMap::new());
-        for (index, name) in experiment.scenes.iter().enumerate() {
-            if experiment.scenes[..index].iter().any(|earlier| earlier.value == name.value) {
-                return Err(name.origin.error("this scene is listed twice"));
-            }
-            let scene = import::scene(&name.origin.resolve(name), assets)
-                .map_err(|error| error.or_at(&name.origin))?;
-            for variant in &variants {
-                let mut description = scene.clone();
-                apply(&mut description, &[&set[..], variant].concat())?;
-                let converged = converged(&description)?;
-                let source = reference_source(&reference, converged.clone(), &budgets)?;
-                let image = match &source {
-                    ReferenceSource::File(_) => converged.to_string(),
-                    ReferenceSource::Render { description, .. } => description.to_string(),
-                };
-                let number = *known_images.entry((index, image)).or_insert(references.len());
-                if number == references.len() {
-                    references.push(source);
-                }
-                let values = variant.iter().map(|entry| entry.node.clone()).collect();
-                cases.push(Case {
-                    scene: name.value.clone(),
-                    variant: variant_name(variant),
-                    values,
-                    description,
-                    reference: number,
-                });
-            }
-        }
-        if let (Some(file), 2..) = (&reference.file, references.len()) {
-            return Err(file.origin.error(format!(
-                "one file cannot be the reference for {} different images",
-                references.len()
-            )));
-        }
-        let title =
-            experiment.title.unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into());
-        let swept_keys = sweep.into_iter().map(|entry| entry.key).collect();
-        Ok(Self { title, description, swept_keys, cases, budgets, seeds: seeds.into(), references })
+    /// The references, and then the cases.
+    pub fn owners(&self) -> impl Iterator<Item = Owner> + use<> {
+        (0..self.references.len()).map(Owner::Reference).chain((0..self.cases.len()).map(Owner::Case))
     }
 
-    /// Builds every case and reference, so that a mistake in the last does not cost the work on the rest.
-    /// Returns the warnings.
-    pub fn check(&self, registry: &Registry, assets: &Assets) -> Result<Vec<Error>> {
-        let mut warnings = BTreeMap::new();
-        let mut build = |description: &Node| {
-            let setup = Setup::new(description.clone(), registry, assets)?;
-            warnings.extend(setup.warnings.into_iter().map(|warning| (warning.to_string(), warning)));
-            Ok::<_, Error>(setup.scene.window.size)
+    /// The ladder of a case or a reference.
+    pub fn ladder(&self, owner: Owner) -> &Ladder {
+        match owner {
+            Owner::Reference(number) => &self.references[number].ladder,
+            Owner::Case(number) => &self.cases[number].ladder,
+        }
+    }
+
+    /// The name of its scene, and its own.
+    pub fn names(&self, owner: Owner) -> [&str; 2] {
+        let (scene, name) = match owner {
+            Owner::Reference(number) => (self.references[number].scene, "reference"),
+            Owner::Case(number) => (self.cases[number].scene, &*self.cases[number].variant),
         };
-        let mut sizes = Vec::new();
-        for reference in &self.references {
-            sizes.push(match reference {
-                ReferenceSource::File(file) => {
-                    let (picture, settings) = assets
-                        .picture(&file.origin.resolve(file))
-                        .map_err(|error| error.or_at(&file.origin))?;
-                    if let Some(seed) =
-                        settings["sampler"]["seed"].as_u64().filter(|seed| (1..=self.seeds).contains(seed))
-                    {
-                        let message =
-                            format!("this reference has seed {seed}, so it shares its noise with a run");
-                        return Err(file.origin.error(message).help("render it with --seed 0"));
-                    }
-                    (picture.size, &file.origin)
-                }
-                ReferenceSource::Render { description, .. } => {
-                    (build(description)?, &self.description.origin)
-                }
-            });
-        }
-        self.cases.iter().try_for_each(|case| match (build(&case.description)?, sizes[case.reference]) {
-            (size, (expected, _)) if size == expected => Ok(()),
-            ([w, h], ([rw, rh], origin)) => {
-                Err(origin.error(format!("the reference is {rw}×{rh}, and `{}` is {w}×{h}", case.scene)))
-            }
-        })?;
-        Ok(warnings.into_values().collect())
+        [&self.scenes[scene].0, name]
     }
-}
 
-fn budgets(experiment: &ExperimentDescription, origin: &Origin) -> Result<Vec<Budget>> {
-    let mut budgets: Vec<Budget> = match (&experiment.spp, &experiment.seconds) {
-        (Some(spp), None) => spp.iter().map(|spp| Budget::Samples(spp.0)).collect(),
-        (None, Some(seconds)) => seconds.iter().map(|seconds| Budget::Seconds(seconds.0)).collect(),
-        (Some(_), Some(seconds)) => {
-            return Err(seconds.origin.error("an experiment takes `spp` or `seconds`, and not both"));
-        }
-        (None, None) => Vec::new(),
-    };
-    budgets.sort_by(|a, b| super::work(*a).total_cmp(&super::work(*b)));
-    budgets.dedup();
-    if budgets.is_empty() {
-        Err(origin.error("an experiment needs budgets").help("add `spp = [4, 16, 64]` or `seconds = [1, 2]`"))
-    } else {
-        Ok(budgets)
+    /// Those names, for a message.
+    pub fn title(&self, owner: Owner) -> String {
+        let threads = self.case(owner).and_then(|case| case.threads);
+        self.names(owner).join(": ")
+            + &threads.map_or(String::new(), |threads| format!(", threads={threads}"))
     }
-}
 
-/// The paths and values of a table of overrides.
-fn overrides(table: Option<&Node>) -> Result<Vec<Entry>> {
-    let Some(table) = table else { return Ok(Vec::new()) };
-    if !matches!(table.value, Value::Table(_)) {
-        return Err(table.origin.error("expected a table"));
+    /// `None` for a reference.
+    pub fn case(&self, owner: Owner) -> Option<&Case> {
+        if let Owner::Case(number) = owner { Some(&self.cases[number]) } else { None }
     }
-    let entries = flattened(table.entries());
-    for (key, instead) in RESERVED_KEYS {
-        if let Some(entry) = entries.iter().find(|entry| entry.key == key) {
-            return Err(entry.key_origin.error(format!("an experiment sets this itself, from `{instead}`")));
+
+    /// Whether any build's results will do.
+    pub fn is_pinned(&self, owner: Owner) -> bool {
+        matches!(owner, Owner::Reference(number) if self.references[number].is_pinned)
+    }
+
+    /// Step by step, and seed by seed.
+    pub fn jobs_of(&self, owner: Owner) -> impl Iterator<Item = Job> {
+        self.ladder(owner).steps.iter().enumerate().flat_map(move |(step, Step { budget, seeds })| {
+            seeds.clone().map(move |seed| Job { owner, step, budget: *budget, seed })
+        })
+    }
+
+    /// The jobs of every owner.
+    pub fn jobs(&self) -> impl Iterator<Item = Job> {
+        self.owners().flat_map(|owner| self.jobs_of(owner))
+    }
+
+    /// The name of a job's results.
+    pub fn key(&self, job: &Job) -> String {
+        let inputs = format!("{} {} {}", self.ladder(job.owner).fingerprint, job.budget, job.seed);
+        super::hash(inputs.as_bytes())[..32].into()
+    }
+
+    /// Whether other work on the machine would change what a job finds.
+    pub fn is_timed(&self, job: &Job) -> bool {
+        let case = self.case(job.owner).filter(|case| !case.is_external);
+        case.is_some_and(|case| case.threads.is_some() || matches!(job.budget, Budget::Seconds(_)))
+    }
+
+    /// A job's samples, or as many as its time is worth.
+    pub fn cost(&self, job: &Job) -> f64 {
+        let [width, height] = self.ladder(job.owner).size.map(f64::from);
+        match job.budget {
+            _ if self.case(job.owner).is_some_and(|case| case.is_external) => width * height,
+            Budget::Samples(spp) => f64::from(spp) * width * height,
+            Budget::Seconds(seconds) => seconds * SAMPLES_PER_SECOND,
         }
     }
-    Ok(entries)
-}
-
-/// Every combination of the swept values, the last key fastest.
-fn variants(sweep: &[Entry], most: usize, origin: &Origin) -> Result<Vec<Vec<Entry>>> {
-    if let Some(entry) = sweep.iter().find(|entry| entry.node.items().is_empty()) {
-        return Err(entry.node.origin.error("expected a list of the values to try"));
-    }
-    for entry in sweep {
-        let mut seen = HashSet::new();
-        if let Some(again) = entry.node.items().iter().find(|value| !seen.insert(value.to_string())) {
-            return Err(again.origin.error("this value is listed twice"));
-        }
-    }
-    if sweep.iter().fold(1_usize, |count, entry| count.saturating_mul(entry.node.items().len())) > most {
-        return Err(sweep
-            .first()
-            .map_or(origin, |entry| &entry.key_origin)
-            .error(format!("an experiment has at most {MAX_RUNS} runs")));
-    }
-    Ok(sweep.iter().fold(vec![Vec::new()], |variants, entry| {
-        let with = |earlier: &Vec<Entry>, value: &Node| {
-            [&earlier[..], &[Entry { node: value.clone(), ..entry.clone() }]].concat()
-        };
-        variants
-            .iter()
-            .flat_map(|earlier| entry.node.items().iter().map(move |value| with(earlier, value)))
-            .collect()
-    }))
-}
-
-/// Names stand alone, and other values follow the last part of their key.
-fn variant_name(variant: &[Entry]) -> String {
-    let part = |entry: &Entry| match entry.node.as_str() {
-        Some(name) => name.into(),
-        None => format!("{}={}", entry.key.rsplit('.').next().unwrap_or_default(), entry.node),
-    };
-    if variant.is_empty() {
-        "default".into()
-    } else {
-        variant.iter().map(part).collect::<Vec<String>>().join(" ")
-    }
-}
-
-/// A description less whatever changes only the noise or a PNG.
-fn converged(description: &Node) -> Result<Node> {
-    let mut converged = description.without(&["sampler", "integrator", "transport"]);
-    let origin = &description.origin;
-    let section = |name| description.get(name).cloned().unwrap_or_else(|| origin.table([]));
-    converged.set("integrator", origin, section("integrator").filtered(|key| key == "max_depth"))?;
-    converged.set("film", origin, section("film").without(&["exposure", "tone_map"]))?;
-    converged.set("transport", origin, section("transport").without(&["wavelengths"]))?;
-    Ok(converged)
-}
-
-fn reference_source(
-    reference: &ReferenceDescription,
-    mut description: Node,
-    budgets: &[Budget],
-) -> Result<ReferenceSource> {
-    match reference {
-        ReferenceDescription { file: Some(file), spp: None, integrator: None, set: None } => {
-            return Ok(ReferenceSource::File(file.clone()));
-        }
-        ReferenceDescription { file: Some(file), .. } => {
-            return Err(file.origin.error("a reference that is a file takes no other keys"));
-        }
-        _ => {}
-    }
-    let integrator = reference.integrator.iter().map(|node| Entry {
-        key: "integrator.type".into(),
-        key_origin: node.origin.clone(),
-        node: node.clone(),
-    });
-    apply(&mut description, &integrator.chain(overrides(reference.set.as_ref())?).collect::<Vec<_>>())?;
-    let spp = match (reference.spp, budgets.last()) {
-        (Some(spp), _) => spp.0,
-        (None, Some(Budget::Samples(most))) => most.saturating_mul(32).clamp(1024, MAX_SPP),
-        (None, _) => 4096,
-    };
-    Ok(ReferenceSource::Render { description, spp: spp.next_multiple_of(2) })
 }

@@ -1,168 +1,218 @@
-//! The folder of an experiment's results.
+//! The results of jobs, in `store/` within an experiment's folder.
+//!
+//! A job's files are named by a hash of its inputs, in a folder for the build that made them. They never
+//! change, so processes can share a store, and the results of earlier plans stay. A job is done once its
+//! record is there, and its image has the hash that the record gives.
 
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use serde_json::json;
-
-use super::{Plan, Series};
-use crate::build::Setup;
+use super::{Job, Plan, Record, hash, locks};
 use crate::config::{Error, Result};
-use crate::import::Assets;
-use crate::render::{Budget, ImageFormat, Rendered, write_atomically};
-use crate::simd::INSTRUCTION_SET;
+use crate::film::Picture;
+use crate::import::decode_exr;
+use crate::render::replace_through;
 
-/// The version of the layout of a folder of results.
-const STORE_VERSION: u32 = 1;
-const MANIFEST: &str = "manifest.json";
-const RESULTS: &str = "results.csv";
-const SUMMARY: &str = "summary.csv";
-const IMAGES: &str = "images";
+/// With the version, the name of an empty file that marks a store. Each user holds a shared lock on it.
+const MARKER: &str = "abbe-store-";
+const PLAN: &str = "plan.json";
 
-/// A folder that holds the results of one experiment.
+/// The results of longer jobs are flushed to the disk. Others cost less to redo after a power cut.
+const PRECIOUS_SECONDS: f64 = 1.0;
+
+/// An experiment's folder of results.
 pub struct Store {
     folder: PathBuf,
+    marker: File,
+    /// The folders of the builds that had results when it was opened.
+    builds: Vec<PathBuf>,
+}
+
+/// A job's record, and where it lies.
+#[derive(Clone, Debug)]
+pub struct Stored {
+    pub record: Record,
+    path: PathBuf,
+}
+
+impl Stored {
+    /// Where its image lies.
+    pub fn image_path(&self) -> PathBuf {
+        self.path.with_extension("exr")
+    }
+
+    /// Its image, unless that is missing or damaged.
+    fn bytes(&self) -> Option<Vec<u8>> {
+        let image = self.record.image.as_ref()?;
+        std::fs::read(self.image_path()).ok().filter(|bytes| hash(bytes) == image.file)
+    }
+
+    /// Its picture, or a layer of it.
+    pub fn picture(&self, layer: Option<&str>) -> Result<Picture> {
+        let path = self.image_path();
+        let damaged =
+            || Error::in_file(&path, "the image is missing or damaged").help("`abbe run` renders it again");
+        decode_exr(&path, &self.bytes().ok_or_else(damaged)?, layer).map(|(picture, _)| picture)
+    }
+}
+
+fn marker_name() -> String {
+    format!("{MARKER}{}", Store::VERSION)
+}
+
+fn listing(folder: &Path) -> Result<Vec<PathBuf>> {
+    let paths = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    match paths {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
+        paths => paths.map_err(|error| Error::in_file(folder, error)),
+    }
+}
+
+pub(super) fn make_folder(path: &Path) -> Result<()> {
+    std::fs::create_dir_all(path)
+        .map_err(|error| Error::new(format!("cannot make {}: {error}", path.display())))
 }
 
 impl Store {
-    /// The name of the report.
-    pub const REPORT: &str = "report.html";
+    /// The version of the layout of a folder of results, and of the files in it.
+    pub const VERSION: u32 = 1;
 
-    /// Takes a folder that is new, empty, or holds results of abbe's, and writes the manifest. Results
-    /// of other inputs are first moved to a folder of their own within it.
-    pub fn create(folder: &Path, plan: &Plan, assets: &Assets) -> Result<Self> {
-        let inputs: serde_json::Map<_, _> = assets
-            .hashes()
-            .into_iter()
-            .map(|(path, hash)| (path.display().to_string(), hash.into()))
-            .collect();
-        let manifest = json!({
-            "version": STORE_VERSION,
-            "abbe": env!("CARGO_PKG_VERSION"),
-            "instruction_set": INSTRUCTION_SET,
-            "threads": rayon::current_num_threads(),
-            "title": plan.title,
-            "experiment": plan.description,
-            "inputs": inputs,
+    /// The store in a folder, if it has one.
+    pub fn find(folder: &Path) -> Result<Option<Self>> {
+        let (root, name) = (folder.join("store"), |path: &PathBuf| {
+            path.file_name().unwrap_or_default().display().to_string()
         });
-        let (store, failed) =
-            (Self { folder: folder.into() }, |error: std::io::Error| Error::in_file(folder, error));
-        std::fs::create_dir_all(folder).map_err(failed)?;
-        let earlier = std::fs::read(folder.join(MANIFEST))
-            .ok()
-            .and_then(|bytes| serde_json::from_slice::<serde_json::Value>(&bytes).ok());
-        match earlier.filter(|earlier| earlier["abbe"].is_string()) {
-            Some(earlier) if earlier != manifest => store.set_aside().map_err(failed)?,
-            None if folder.read_dir().map_err(failed)?.next().is_some() => {
-                return Err(Error::in_file(folder, "it holds files that abbe did not write")
+        let entries = listing(&root)?;
+        let marker = match entries.iter().find(|path| name(path).starts_with(MARKER)) {
+            None if entries.is_empty() => return Ok(None),
+            None => {
+                return Err(Error::in_file(&root, "it holds files that abbe did not write")
                     .help("choose another folder with -o"));
             }
-            _ => {}
+            Some(path) if name(path) != marker_name() => {
+                return Err(Error::in_file(path, "a later version of abbe wrote these results"));
+            }
+            Some(path) => File::open(path)
+                .and_then(|file| file.lock_shared().map(|()| file))
+                .map_err(|error| Error::in_file(path, error))?,
+        };
+        let mut builds = listing(&root.join("jobs"))?;
+        builds.sort();
+        Ok(Some(Self { folder: folder.into(), marker, builds }))
+    }
+
+    /// The store of an earlier run, with that run's plan.
+    pub fn open(folder: &Path) -> Result<(Self, Plan)> {
+        let absent = || {
+            Error::in_file(folder, "it holds no results of abbe's")
+                .help("give the folder that `abbe run` wrote")
+        };
+        let store = Self::find(folder)?.ok_or_else(absent)?;
+        let path = store.path(PLAN);
+        let plan = serde_json::from_slice(&std::fs::read(&path).map_err(|_| absent())?);
+        Ok((store, plan.map_err(|error| Error::in_file(&path, error).help("`abbe run` writes it again"))?))
+    }
+
+    /// Makes a store if the folder has none, and gives it a plan.
+    pub fn create(folder: &Path, plan: &Plan) -> Result<Self> {
+        if Self::find(folder)?.is_none() {
+            let marker = folder.join("store").join(marker_name());
+            make_folder(&folder.join("store"))?;
+            File::create(&marker).map_err(|error| Error::in_file(&marker, error))?;
         }
-        store.write(MANIFEST, format!("{manifest:#}\n").as_bytes())?;
-        std::fs::create_dir_all(folder.join(IMAGES)).map_err(failed)?;
+        let store = Self::find(folder)?.ok_or_else(|| Error::in_file(folder, "it was deleted just now"))?;
+        make_folder(&store.path("jobs").join(plan.build.id()))?;
+        store.write_plan(plan, &store.lock()?)?;
         Ok(store)
     }
 
-    fn set_aside(&self) -> std::io::Result<()> {
-        let mut names = (1..).map(|number| self.folder.join(format!("earlier-{number}")));
-        let aside = names.find(|name| !name.exists()).expect("some number is free");
-        std::fs::create_dir(&aside)?;
-        let mut present = [IMAGES, RESULTS, SUMMARY, Self::REPORT]
-            .into_iter()
-            .filter(|name| self.folder.join(name).exists());
-        present.try_for_each(|name| std::fs::rename(self.folder.join(name), aside.join(name)))?;
-        std::fs::copy(self.folder.join(MANIFEST), aside.join(MANIFEST)).map(drop)
+    /// The folder that it lies in.
+    pub fn folder(&self) -> &Path {
+        &self.folder
     }
 
-    /// Writes a file in the folder, and returns its path.
-    pub fn write(&self, name: &str, bytes: &[u8]) -> Result<PathBuf> {
-        let path = self.folder.join(name);
-        write_atomically(&path, &[bytes]).map(|()| path)
+    pub(super) fn path(&self, name: &str) -> PathBuf {
+        self.folder.join("store").join(name)
     }
 
-    pub(super) fn write_image(&self, name: &str, rendered: &Rendered, setup: &Setup) -> Result<()> {
-        ImageFormat::Exr.write(&self.folder.join(IMAGES).join(name), rendered, setup)
+    /// Waits for the right to write the plan and the outputs.
+    pub(super) fn lock(&self) -> Result<File> {
+        locks::exclusive(&self.path("lock"))
     }
 
-    /// Writes a row for each run, and a row for each case at each budget.
-    pub(super) fn write_tables(&self, plan: &Plan, all: &[Series]) -> Result<()> {
-        let heading = |names: &[&str]| {
-            let keys = plan.swept_keys.iter().map(|key| text_cell(key));
-            vec![
-                ["scene", "variant", "budget"]
-                    .iter()
-                    .chain(names)
-                    .map(|name| name.to_string())
-                    .chain(keys)
-                    .collect::<Vec<_>>(),
-            ]
+    pub(super) fn write_plan(&self, plan: &Plan, _lock: &File) -> Result<()> {
+        let plan = Plan { provenance: plan.provenance.seen_from(&self.folder), ..plan.clone() };
+        let bytes = serde_json::to_vec(&plan).map_err(Error::new)?;
+        replace_through(&self.path("plan.partial"), &self.path(PLAN), &bytes, true)
+    }
+
+    /// The name of one of a job's files.
+    pub(super) fn file(&self, plan: &Plan, job: &Job, extension: &str) -> PathBuf {
+        self.path("jobs").join(plan.build.id()).join(plan.key(job)).with_extension(extension)
+    }
+
+    /// The results of a job, if it is done.
+    pub fn get(&self, plan: &Plan, job: &Job) -> Option<Stored> {
+        let own = self.file(plan, job, "json");
+        let builds = self.builds.iter().filter(|_| plan.is_pinned(job.owner));
+        let others: Vec<_> = builds.map(|build| build.join(own.file_name().unwrap_or_default())).collect();
+        [own].into_iter().chain(others).find_map(|path| {
+            let stored = Stored { record: serde_json::from_slice(&std::fs::read(&path).ok()?).ok()?, path };
+            (stored.record.image.is_none() || stored.bytes().is_some()).then_some(stored)
+        })
+    }
+
+    /// Keeps a job's results. The caller holds the job's lock.
+    pub(super) fn put(&self, plan: &Plan, job: &Job, record: &Record, image: Option<&[u8]>) -> Result<()> {
+        let (file, flushes) =
+            (|extension| self.file(plan, job, extension), record.seconds > PRECIOUS_SECONDS);
+        image.map_or(Ok(()), |image| replace_through(&file("partial"), &file("exr"), image, flushes))?;
+        replace_through(
+            &file("partial"),
+            &file("json"),
+            &serde_json::to_vec(record).map_err(Error::new)?,
+            flushes,
+        )
+    }
+
+    /// The files of jobs and programs that a plan does not use, with their sizes.
+    pub fn unused(&self, plan: &Plan) -> Result<Vec<(PathBuf, u64)>> {
+        let place = |job| {
+            self.get(plan, &job)
+                .map_or_else(|| self.file(plan, &job, ""), |stored| stored.path.with_extension(""))
         };
-        let mut results = heading(&["spp", "seed", "seconds", "mse", "relmse", "trimmed_relmse", "rays"]);
-        let mut summary = heading(&[
-            "spp",
-            "seconds",
-            "mse",
-            "relmse",
-            "relmse_margin",
-            "trimmed_relmse",
-            "variance",
-            "efficiency",
-            "slope",
-            "reference_variance",
-            "exposure",
-        ]);
-        for (series, rung) in
-            all.iter().flat_map(|series| series.rungs.iter().map(move |rung| (series, rung)))
-        {
-            let row = |numbers: &[Option<f64>]| {
-                let names = [&series.case.scene, &series.case.variant, &rung.budget.to_string()]
-                    .map(|name| text_cell(name));
-                let numbers =
-                    numbers.iter().map(|number| number.map_or(String::new(), |number| number.to_string()));
-                names
-                    .into_iter()
-                    .chain(numbers)
-                    .chain(series.case.values.iter().map(|value| text_cell(&value.to_string())))
-                    .collect()
+        let used: HashSet<PathBuf> = plan.jobs().map(place).collect();
+        let is_ours = |path: &Path| {
+            let name = path.file_stem().unwrap_or_default().to_string_lossy();
+            let is_known = ["json", "exr", "lock", "partial", "checkpoint", "program"]
+                .iter()
+                .any(|known| path.extension() == Some(known.as_ref()));
+            is_known && name.len() == 32 && name.bytes().all(|digit| digit.is_ascii_hexdigit())
+        };
+        let mut unused = Vec::new();
+        for build in self.builds.iter().filter(|build| build.is_dir()) {
+            let is_queued = |path: &Path| {
+                build.ends_with(plan.build.id()) && path.extension() == Some("program".as_ref())
             };
-            results.extend(rung.runs.iter().map(|run| {
-                let errors = run.errors;
-                row(&[
-                    run.spp.into(),
-                    run.seed as f64,
-                    run.seconds,
-                    errors.mse,
-                    errors.relmse,
-                    errors.trimmed_relmse,
-                    run.rays as f64,
-                ]
-                .map(Some))
-            }));
-            let means = [rung.spp, rung.seconds, rung.mse, rung.relmse.mean].map(Some);
-            let spread = [rung.relmse.margin, Some(rung.trimmed_relmse), rung.variance, rung.efficiency()];
-            summary.push(row(
-                &[&means[..], &spread, &[series.slope(), series.floor, Some(series.exposure)]].concat()
-            ));
+            let files = listing(build)?
+                .into_iter()
+                .filter(|path| is_ours(path) && !is_queued(path) && !used.contains(&path.with_extension("")));
+            unused.extend(files.filter_map(|path| Some((path.clone(), path.metadata().ok()?.len()))));
         }
-        for (name, rows) in [(RESULTS, results), (SUMMARY, summary)] {
-            let mut writer = csv::Writer::from_writer(Vec::new());
-            rows.iter().try_for_each(|row| writer.write_record(row)).map_err(Error::new)?;
-            self.write(name, &writer.into_inner().map_err(Error::new)?)?;
-        }
-        Ok(())
+        Ok(unused)
     }
-}
 
-/// A user's text, marked so that a spreadsheet does not take it for a formula.
-fn text_cell(text: &str) -> String {
-    let is_formula = text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.parse::<f64>().is_err();
-    if is_formula { format!("'{text}") } else { text.into() }
-}
-
-/// A file name that is safe everywhere. The number keeps it unique.
-pub(super) fn image_name(number: usize, label: &str, budget: Budget) -> String {
-    let words: Vec<&str> =
-        label.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-    let words = words.join("-");
-    format!("{number:03}-{}-{budget}.exr", &words[words.len().saturating_sub(100)..])
+    /// Deletes them, and gives their size.
+    pub fn prune(&self, plan: &Plan) -> Result<u64> {
+        let path = self.path(&marker_name());
+        self.marker.unlock().map_err(|error| Error::in_file(&path, error))?;
+        let _alone = locks::try_exclusive(&path)?
+            .ok_or_else(|| Error::in_file(&self.folder, "another abbe is using it"))?;
+        let delete = |(path, size): (PathBuf, u64)| {
+            std::fs::remove_file(&path).map(|()| size).map_err(|error| Error::in_file(&path, error))
+        };
+        self.unused(plan)?.into_iter().map(delete).sum()
+    }
 }

@@ -7,7 +7,7 @@ use crate::simd::Float;
 const QUANTILES: usize = 1024;
 
 /// The shape of a pixel's filter, which is the same along both axes.
-#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, serde::Serialize, PartialEq, Eq)]
 #[serde(rename_all = "kebab-case")]
 pub enum FilterShape {
     Box,

@@ -17,7 +17,7 @@ const PLAIN_SUMS: usize = 3;
 const WEIGHTED_SUMS: usize = 7;
 
 /// A rectangle of pixels.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize, serde::Serialize)]
 pub struct Window {
     /// The column and row of its top left pixel.
     pub corner: [u32; 2],
@@ -25,6 +25,31 @@ pub struct Window {
 }
 
 impl Window {
+    /// From its left, top, width and height, which must lie within an image.
+    pub fn within([left, top, width, height]: [u32; 4], [columns, rows]: [u32; 2]) -> Result<Self, String> {
+        if width == 0
+            || height == 0
+            || left.saturating_add(width) > columns
+            || top.saturating_add(height) > rows
+        {
+            return Err(format!("expected left, top, width and height within the {columns}×{rows} image"));
+        }
+        Ok(Self { corner: [left, top], size: [width, height] })
+    }
+
+    /// In the middle of an image that is no smaller.
+    pub fn centred(size: [u32; 2], image: [u32; 2]) -> Self {
+        Self { corner: [0, 1].map(|axis| (image[axis] - size[axis]) / 2), size }
+    }
+
+    /// The indices of its pixels in an image of some width, row by row.
+    pub fn indices(self, width: u32) -> impl Iterator<Item = usize> + Clone {
+        let ([left, top], [columns, rows]) =
+            (self.corner.map(|at| at as usize), self.size.map(|side| side as usize));
+        (top..top + rows)
+            .flat_map(move |row| row * width as usize + left..row * width as usize + left + columns)
+    }
+
     /// The number of pixels.
     pub fn area(&self) -> usize {
         self.size[0] as usize * self.size[1] as usize
@@ -184,6 +209,16 @@ impl Film {
 }
 
 impl Picture {
+    /// The pixels of a window, row by row.
+    pub fn within(&self, window: Window) -> impl Iterator<Item = [f32; 3]> {
+        window.indices(self.size[0]).map(|index| self.pixels[index])
+    }
+
+    /// A window, as a picture of its own.
+    pub fn cropped(&self, window: Window) -> Self {
+        Self { size: window.size, pixels: self.within(window).collect() }
+    }
+
     /// Of the pixels beside, above and below one. Zero if there are none.
     fn mean_of_neighbours(&self, index: usize) -> Vec3 {
         let (width, column) = (self.size[0] as usize, index % self.size[0] as usize);

@@ -101,9 +101,9 @@ impl Assets {
         cached(&self.images, (path.into(), linear), || images::texture(path, &self.bytes(path)?, linear))
     }
 
-    /// The red, green and blue of an EXR file, as they are, and the settings if abbe made it.
+    /// The linear red, green and blue of an image, and the settings if abbe made it.
     pub fn picture(&self, path: &Path) -> Result<(Picture, serde_json::Value)> {
-        images::exr(path, &self.bytes(path)?)
+        images::picture(path, &self.bytes(path)?)
     }
 
     /// Pairs of wavelength and value from a table of text, as they are written. `column` is the heading

@@ -12,6 +12,7 @@ mod toml;
 use std::path::Path;
 
 pub use assets::Assets;
+pub use images::decode_exr;
 
 pub use self::toml::{parse_override, parse_toml};
 use crate::config::{Error, Node, Result, Source};

@@ -11,6 +11,7 @@ mod distribution;
 mod frame;
 mod kd_tree;
 mod ray;
+mod tally;
 mod vector;
 pub mod warp;
 
@@ -23,6 +24,7 @@ pub use distribution::{Distribution, Drawn};
 pub use frame::Frame;
 pub use kd_tree::{KdTree, Neighbour};
 pub use ray::Ray;
+pub use tally::Tally;
 pub use vector::Vector;
 
 /// The largest relative error of one rounding in `f32`.

@@ -2,6 +2,7 @@
 //! integrator's own bytes.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -33,20 +34,26 @@ fn hash(parts: &[&[u8]]) -> String {
     parts.iter().fold(&mut blake3::Hasher::new(), |hasher, part| hasher.update(part)).finalize().to_string()
 }
 
-fn program() -> Result<String> {
-    let bytes = std::env::current_exe().and_then(std::fs::read);
-    Ok(hash(&[&bytes
-        .map_err(|error| Error::new(format!("cannot identify this program for a checkpoint: {error}")))?]))
+/// The hash of the running executable, as it was at the first call.
+pub fn program_hash() -> Result<&'static str> {
+    static HASH: LazyLock<Result<String>> = LazyLock::new(|| {
+        let bytes = std::env::current_exe().and_then(std::fs::read);
+        Ok(hash(&[&bytes.map_err(|error| Error::new(format!("cannot identify this program: {error}")))?]))
+    });
+    HASH.as_deref().map_err(Clone::clone)
 }
 
 impl Checkpoints {
+    /// The usual interval.
+    pub const INTERVAL: Duration = Duration::from_secs(60);
+
     /// Every minute, beside the image. The name depends on the description and on every file read, so
     /// a changed scene never resumes, and does not overwrite the state of the old one.
     pub fn beside(image: &Path, setup: &Setup, assets: &Assets) -> Self {
         let inputs = hash(&[assets.resolved(&setup.description).to_string().as_bytes()]);
         Self {
             path: image.with_added_extension(format!("{}.checkpoint", &inputs[..16])),
-            interval: Duration::from_secs(60),
+            interval: Self::INTERVAL,
         }
     }
 
@@ -57,8 +64,11 @@ impl Checkpoints {
 
     pub(super) fn save(&self, progress: &Progress, film: &Film, integrator: &dyn Integrator) -> Result<()> {
         let (sums, learnt) = (&film.save(), integrator.save());
-        let header =
-            Header { program: program()?, contents: hash(&[sums, &learnt]), progress: progress.clone() };
+        let header = Header {
+            program: program_hash()?.into(),
+            contents: hash(&[sums, &learnt]),
+            progress: progress.clone(),
+        };
         let header = serde_json::to_vec(&header).map_err(Error::new)?;
         write_atomically(&self.path, &[&header, b"\n", sums, &learnt])
     }
@@ -79,7 +89,7 @@ impl Checkpoints {
         let header = parts.next().and_then(|line| serde_json::from_slice::<Header>(line).ok());
         let intact = header.zip(parts.next()).filter(|(header, rest)| header.contents == hash(&[rest]));
         let (header, contents) = intact.ok_or_else(|| refuse(&"the checkpoint is damaged"))?;
-        if header.program != program()? {
+        if header.program != program_hash()? {
             return Err(refuse(
                 &"another build of abbe made this checkpoint, and only that build can finish it",
             ));

@@ -34,3 +34,15 @@ pub fn write_atomically(path: &Path, parts: &[&[u8]]) -> Result<()> {
     };
     write().map_err(|error| cannot_write(path, &error))
 }
+
+/// As [`write_atomically`], by way of a file that nobody else uses. If the program is killed, the next
+/// attempt reuses that, so nothing is left behind. Unless it `flushes`, a power cut may spoil the file.
+pub fn replace_through(partial: &Path, path: &Path, bytes: &[u8], flushes: bool) -> Result<()> {
+    let write = || {
+        let mut file = std::fs::File::create(partial)?;
+        file.write_all(bytes)?;
+        flushes.then(|| file.sync_data()).transpose()?;
+        std::fs::rename(partial, path)
+    };
+    write().inspect_err(|_| drop(std::fs::remove_file(partial))).map_err(|error| cannot_write(path, &error))
+}

@@ -13,8 +13,8 @@ use serde_json::json;
 
 use super::{Rendered, write_atomically};
 use crate::build::Setup;
-use crate::config::scene::ToneMap;
-use crate::config::{Error, Node, Result};
+use crate::config::scene::{ToneMap, settings};
+use crate::config::{Error, Result};
 use crate::film::Picture;
 use crate::import::{SETTINGS_ATTRIBUTE, extension};
 use crate::spectrum::colour::encode_srgb;
@@ -56,35 +56,46 @@ impl ImageFormat {
         setup: &Setup,
     ) -> Result<()> {
         let bytes = match self {
-            Self::Exr => encode_exr(picture, layers, &settings(rendered, setup).to_string()),
+            Self::Exr => encode_exr(picture, layers, &rendered.settings(setup), Encoding::SMALL_LOSSLESS),
             Self::Png => encode_png(picture, libm::exp2(setup.film.exposure.0) as f32, setup.film.tone_map),
         };
         write_atomically(path, &[&bytes.map_err(|error| Error::in_file(path, error.message()))?])
     }
 }
 
-/// The description without what it says of the world, and with the samples that were taken.
-fn settings(rendered: &Rendered, setup: &Setup) -> serde_json::Value {
-    let sections = setup
-        .description
-        .filtered(|key| ["film", "camera", "integrator", "sampler", "transport"].contains(&key));
-    let mut settings = Node::to_json(&sections);
-    for (key, value) in [
-        ("spp", rendered.progress.spp.into()),
-        ("seed", rendered.plan.seed),
-        ("round", rendered.plan.round.into()),
-    ] {
-        settings["sampler"][key] = json!(value);
+impl Rendered {
+    /// The description without what it says of the world, and with the samples that were taken.
+    pub fn settings(&self, setup: &Setup) -> serde_json::Value {
+        let mut settings = settings(&setup.description);
+        for (key, value) in
+            [("spp", self.progress.spp.into()), ("seed", self.plan.seed), ("round", self.plan.round.into())]
+        {
+            settings["sampler"][key] = json!(value);
+        }
+        settings
     }
-    settings
 }
 
-fn encode_exr(picture: &Picture, layers: &[(String, Picture)], settings: &str) -> Result<Vec<u8>> {
+/// An EXR file without compression, which noise gains little from, and which takes longer than a small render.
+pub fn plain_exr(
+    picture: &Picture,
+    layers: &[(String, Picture)],
+    settings: &serde_json::Value,
+) -> Result<Vec<u8>> {
+    encode_exr(picture, layers, settings, Encoding::UNCOMPRESSED)
+}
+
+fn encode_exr(
+    picture: &Picture,
+    layers: &[(String, Picture)],
+    settings: &serde_json::Value,
+    encoding: Encoding,
+) -> Result<Vec<u8>> {
     let mut attributes =
         LayerAttributes { software_name: Text::new_or_none(crate::NAME_AND_VERSION), ..Default::default() };
     attributes.other.insert(
         SETTINGS_ATTRIBUTE.into(),
-        AttributeValue::Text(Text::from_slice_unchecked(settings.as_bytes())),
+        AttributeValue::Text(Text::from_slice_unchecked(settings.to_string().as_bytes())),
     );
     let [width, height] = picture.size.map(|side| side as usize);
     let named = layers.iter().map(|(name, layer)| (format!("{name}."), layer));
@@ -95,7 +106,7 @@ fn encode_exr(picture: &Picture, layers: &[(String, Picture)], settings: &str) -
         })
     });
     let channels = AnyChannels::sort(channels.collect());
-    let layer = Layer::new((width, height), attributes, Encoding::SMALL_LOSSLESS, channels);
+    let layer = Layer::new((width, height), attributes, encoding, channels);
     let (image, mut bytes) = (Image::from_layer(layer), Cursor::new(Vec::new()));
     image.write().to_unbuffered(&mut bytes).map_err(Error::new)?;
     Ok(bytes.into_inner())

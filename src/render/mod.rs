@@ -8,9 +8,9 @@ mod pixel;
 use std::ops::ControlFlow;
 use std::time::Instant;
 
-pub use checkpoint::Checkpoints;
-pub use files::{check_writable, write_atomically};
-pub use image_file::{ImageFormat, encode_png};
+pub use checkpoint::{Checkpoints, program_hash};
+pub use files::{check_writable, replace_through, write_atomically};
+pub use image_file::{ImageFormat, encode_png, plain_exr};
 pub use pixel::{PixelReport, Sample};
 use serde::{Deserialize, Serialize};
 
@@ -33,12 +33,23 @@ const LEAST_SAMPLES_PER_PASS: u32 = 4;
 const TIMED_ROUND: u32 = 16;
 
 /// When a render ends.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Budget {
     /// After so many samples of each pixel.
     Samples(u32),
     /// At the end of the pass nearest to so many seconds.
     Seconds(f64),
+}
+
+impl Budget {
+    /// Its samples or its seconds.
+    pub fn amount(self) -> f64 {
+        match self {
+            Self::Samples(spp) => spp.into(),
+            Self::Seconds(seconds) => seconds,
+        }
+    }
 }
 
 impl std::fmt::Display for Budget {

@@ -2,19 +2,21 @@
 
 use std::collections::BTreeMap;
 
-use crate::experiment::{Estimate, Series};
+use super::Table;
+use super::numbers::short;
+use crate::experiment::{Comparison, Outcome};
 use crate::integrator::metropolis::{Diagnostics, MutationCounts};
+use crate::statistics::mean;
 
-pub const HEADINGS: [&str; 8] =
-    ["variant", "chains", "stuck", "normalisation", "rays per step", "mutation", "proposals", "accepted"];
+pub const TITLE: &str = "Markov chains";
 
-/// A row for each mutation of each such variant, under [`HEADINGS`]. Only a variant's first has its own cells.
-pub fn rows(scene: &[Series]) -> Vec<[String; 8]> {
+/// A row for each mutation of each such variant. Only a variant's first has its own cells.
+pub fn table(outcome: &Outcome, comparison: &Comparison) -> Table {
     let mut rows = Vec::new();
-    for series in scene {
-        let runs = &series.last().runs;
-        let all: Vec<&Diagnostics> = runs.iter().flat_map(|run| &run.chains).collect();
-        let mean = |figure: fn(&Diagnostics) -> f64| Estimate::of(all.iter().copied().map(figure)).mean;
+    for series in &comparison.series {
+        let records = outcome.runs[series.number][series.last().runs.clone()].iter().map(|run| run.record());
+        let all: Vec<&Diagnostics> = records.clone().flat_map(|record| &record.chains).collect();
+        let mean = |figure: fn(&Diagnostics) -> f64| mean(all.iter().copied().map(figure));
         let (mut mutations, mut steps) = (BTreeMap::<&str, MutationCounts>::new(), 0);
         for (name, counts) in all.iter().flat_map(|diagnostics| &diagnostics.mutations) {
             mutations.entry(name).or_default().merge(counts);
@@ -23,23 +25,33 @@ pub fn rows(scene: &[Series]) -> Vec<[String; 8]> {
         let per_step = |count: u64| count as f64 / steps.max(1) as f64;
         let mut own = (!all.is_empty()).then(|| {
             [
-                series.case.variant.clone(),
+                outcome.plan.presentation.label(series.case).into(),
                 format!("{:.0}", mean(|diagnostics| diagnostics.chains.into())),
                 format!("{:.1}", mean(|diagnostics| diagnostics.stuck_chains.into())),
                 format!(
-                    "{:.4e} ±{:.2}%",
-                    mean(|diagnostics| diagnostics.normalisation),
+                    "{} ±{:.2}%",
+                    short(mean(|diagnostics| diagnostics.normalisation)),
                     100.0 * mean(Diagnostics::relative_error)
                 ),
-                format!("{:.1}", per_step(runs.iter().map(|run| run.rays).sum())),
+                format!("{:.1}", per_step(records.map(|record| record.counters.get("rays")).sum())),
             ]
         });
         for (name, counts) in mutations.into_iter().filter(|(_, counts)| counts.proposals > 0) {
             let [variant, chains, stuck, normalisation, rays] = own.take().unwrap_or_default();
             let [share, accepted] =
                 [per_step(counts.proposals), counts.acceptance()].map(|part| format!("{:.1}%", 100.0 * part));
-            rows.push([variant, chains, stuck, normalisation, rays, name.into(), share, accepted]);
+            rows.push(vec![variant, name.into(), share, accepted, chains, stuck, normalisation, rays]);
         }
     }
-    rows
+    let headings = vec![
+        "variant",
+        "mutation",
+        "proposals",
+        "accepted",
+        "chains",
+        "stuck",
+        "normalisation",
+        "rays per step",
+    ];
+    Table { headings, names: 2, rows }
 }

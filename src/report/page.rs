@@ -1,74 +1,125 @@
+//! The report as one HTML file.
+
 use askama::Template;
-use base64::prelude::{BASE64_STANDARD, Engine};
+use rayon::prelude::*;
 
-use super::{by_scene, chains, plot, table};
-use crate::config::scene::ToneMap;
+use super::figures::{self, Drawn};
+use super::findings::Finding;
+use super::gallery::Gallery;
+use super::plot::MOST_LINES;
+use super::svg::{POINTS_PER_MM, Svg};
+use super::viewer::{self, Viewer};
+use super::{ILLUSTRATED_SCENES, Section, convergence, numbers, panels};
+use crate::config::experiment::{FigureKind, Kind};
 use crate::config::{Error, Result};
-use crate::experiment::{Outcome, Series};
-use crate::film::Picture;
-use crate::render::encode_png;
+use crate::experiment::{Comparison, Figure, Outcome, Series};
+use crate::statistics::{FALSE_ALARMS, Metric, heat_map};
 
-/// More pictures than this would only make the page slow.
-const MOST_PICTURES: usize = 24;
+/// The most scenes, rows of a table, and pixels in all viewers. More would only make the page slow.
+const MOST_SCENES: usize = 100;
+const MOST_ROWS: usize = 100;
+const MOST_PIXELS: usize = 4 << 20;
+
+/// The widths of drawings, in points. The page enlarges them.
+const HALF: f64 = 95.0 * POINTS_PER_MM;
+const WHOLE: f64 = 2.0 * HALF;
 
 #[derive(Template)]
 #[template(path = "report.html")]
 struct Page<'a> {
-    title: &'a str,
-    seeds: u64,
-    sections: Vec<Section<'a>>,
+    outcome: &'a Outcome<'a>,
+    notes: &'a [Finding],
+    parts: Vec<Part<'a>>,
+    omitted: usize,
 }
 
-struct Section<'a> {
-    scene: &'a str,
-    findings: Vec<String>,
-    plots: Vec<String>,
-    /// Each variant's colour and marker, and its cells.
-    rows: Vec<((String, char), [String; 8])>,
-    /// Captions, and PNG files in Base64.
-    pictures: Vec<(String, String)>,
-    exposure: f64,
-    chains: Vec<[String; 8]>,
-    /// The maps of acceptance, as the pictures are.
-    maps: Vec<(String, String)>,
+/// A section with its pictures.
+struct Part<'a> {
+    section: &'a Section<'a>,
+    plots: Vec<Svg>,
+    /// The number of variants that the pictures leave out.
+    unshown: usize,
+    viewer: Option<Viewer>,
+    insets: Option<Svg>,
+    spectra: Vec<Svg>,
+    acceptance: Option<Svg>,
+    figures: Vec<&'a Drawn>,
 }
 
-fn section<'a>(scene: &'a [Series]) -> Result<Section<'a>> {
-    let encoded = |caption: String, picture: &Picture| {
-        Ok((caption, BASE64_STANDARD.encode(encode_png(picture, 1.0, ToneMap::Clip)?)))
+/// The radial means, and each variant's whole spectrum over its own mean.
+fn spectra(outcome: &Outcome, shown: &[&Series]) -> Result<Vec<Svg>> {
+    const TOP: f64 = 3.0;
+    let map = |series: &&Series| {
+        let spectrum =
+            series.spectrum.as_ref().filter(|_| series.case.ladder.size == shown[0].case.ladder.size)?;
+        let mean = crate::statistics::mean(spectrum.power()).max(f64::MIN_POSITIVE);
+        let picture = heat_map([spectrum.side(); 2], spectrum.power().map(|power| power / mean), TOP);
+        Some(([outcome.plan.presentation.label(series.case).into(), String::new()], picture))
     };
-    let first_run = |series: &Series| {
-        encoded(
-            format!("{}, {} spp", series.case.variant, series.rungs[series.rungs.len() / 2].runs[0].spp),
-            &series.pictures[0],
-        )
-    };
-    let reference = encoded("reference".into(), &scene[0].pictures[1]);
-    let plots = [
-        plot::convergence(scene, "samples per pixel", |rung| rung.spp),
-        plot::convergence(scene, "seconds", |rung| rung.seconds),
-    ];
-    Ok(Section {
-        scene: &scene[0].case.scene,
-        findings: table::findings(scene),
-        plots: plots.into_iter().flatten().collect(),
-        rows: (0..).map(plot::key).zip(table::rows(scene)).collect(),
-        pictures: [reference]
-            .into_iter()
-            .chain(scene.iter().take(MOST_PICTURES).map(first_run))
-            .collect::<Result<_>>()?,
-        exposure: scene[0].exposure,
-        chains: chains::rows(scene),
-        maps: scene
-            .iter()
-            .filter_map(|series| Some(encoded(series.case.variant.clone(), series.acceptance.as_ref()?)))
-            .take(MOST_PICTURES)
-            .collect::<Result<_>>()?,
-    })
+    let maps: Vec<_> = shown.iter().filter_map(map).collect();
+    let maps =
+        (!maps.is_empty()).then(|| panels::maps(&maps, ("power over its mean", TOP), HALF)).transpose()?;
+    Ok(convergence::spectra(outcome.plan, shown).draw(HALF).into_iter().chain(maps).collect())
 }
 
-/// The report as one HTML file.
-pub fn page(outcome: &Outcome) -> Result<String> {
-    let sections = by_scene(outcome).map(section).collect::<Result<_>>()?;
-    Page { title: &outcome.plan.title, seeds: outcome.plan.seeds, sections }.render().map_err(Error::new)
+fn acceptance(gallery: &Gallery) -> Result<Option<Svg>> {
+    let mut maps = Vec::new();
+    for exhibit in gallery.exhibits.iter().filter(|exhibit| exhibit.run.record().chains.is_some()) {
+        let layer = exhibit.run.stored.picture(Some("acceptance"))?;
+        maps.push((
+            [exhibit.label.into(), String::new()],
+            heat_map(layer.size, layer.pixels.iter().map(|pixel| pixel[0].into()), 1.0),
+        ));
+    }
+    (!maps.is_empty()).then(|| panels::maps(&maps, ("acceptance", 1.0), HALF)).transpose()
+}
+
+impl Part<'_> {
+    fn add_pictures(&mut self, outcome: &Outcome, comparison: &Comparison, pixels: usize) -> Result<()> {
+        let shown = comparison.foremost(MOST_LINES);
+        let gallery = Gallery::new(outcome, &shown, None)?;
+        let insets = Figure { width: Some(WHOLE / POINTS_PER_MM), ..Figure::usual(FigureKind::Insets) };
+        (self.viewer, self.insets) =
+            (Some(Viewer::new(&gallery, pixels)), figures::draw(outcome, comparison, &insets)?);
+        (self.spectra, self.acceptance) = (spectra(outcome, &shown)?, acceptance(&gallery)?);
+        Ok(())
+    }
+}
+
+pub fn html<'a>(
+    outcome: &'a Outcome,
+    notes: &[Finding],
+    sections: &'a [Section],
+    figures: &'a [Drawn],
+) -> Result<String> {
+    let part = |(rank, section): (usize, &'a Section)| {
+        let is_illustrated = rank < ILLUSTRATED_SCENES;
+        let mut part = Part {
+            section,
+            plots: section
+                .plots
+                .iter()
+                .filter(|_| is_illustrated)
+                .filter_map(|plot| plot.draw(HALF))
+                .collect(),
+            unshown: section
+                .comparison
+                .map_or(0, |comparison| comparison.series.len().saturating_sub(MOST_LINES)),
+            viewer: None,
+            insets: None,
+            spectra: Vec::new(),
+            acceptance: None,
+            figures: figures.iter().filter(|figure| figure.scene == section.scene).collect(),
+        };
+        if let Some(comparison) =
+            section.comparison.filter(|_| is_illustrated && outcome.plan.kind == Kind::Convergence)
+        {
+            part.add_pictures(outcome, comparison, MOST_PIXELS / sections.len().min(ILLUSTRATED_SCENES))?;
+        }
+        Ok(part)
+    };
+    let parts = sections.par_iter().take(MOST_SCENES).enumerate().map(part).collect::<Result<_>>()?;
+    Page { outcome, notes, parts, omitted: sections.len().saturating_sub(MOST_SCENES) }
+        .render()
+        .map_err(Error::new)
 }

@@ -1,99 +1,202 @@
-//! Convergence plots as SVG. They hold none of a user's text: the page has the legend.
+//! Lines with bands, on logarithmic axes.
 
-use plotters::prelude::*;
+use std::f64::consts::{PI, TAU};
 
-use crate::experiment::{Rung, Series};
+use super::svg::{Anchor, FONT, LINE, Point, Svg, fitted, text_width};
+use crate::statistics::Estimate;
 
 /// Okabe and Ito's colours, which colour-blind readers can tell apart, less their yellow.
-const COLOURS: [RGBColor; 7] = [
-    RGBColor(0, 114, 178),
-    RGBColor(230, 159, 0),
-    RGBColor(0, 158, 115),
-    RGBColor(213, 94, 0),
-    RGBColor(204, 121, 167),
-    RGBColor(86, 180, 233),
-    RGBColor(0, 0, 0),
-];
+pub const COLOURS: [&str; 7] = ["#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#000000"];
 
-/// When the colours run out, they come round again with the next of these.
-const MARKERS: [char; 3] = ['●', '▲', '×'];
+/// The corners of each marker, and the angle of its first. They differ, for print in grey.
+const MARKERS: [(u32, f64); 5] = [(16, 0.0), (4, PI / 4.0), (3, -PI / 2.0), (4, 0.0), (3, PI / 2.0)];
 
-/// The CSS colour and the marker of a scene's variant.
-pub fn key(variant: usize) -> (String, char) {
-    let RGBColor(r, g, b) = COLOURS[variant % COLOURS.len()];
-    (format!("#{r:02x}{g:02x}{b:02x}"), MARKERS[variant / COLOURS.len() % MARKERS.len()])
+pub const MOST_LINES: usize = 12;
+
+/// A line with more points has no markers, and so many places may be the ticks across.
+const FEW_POINTS: usize = 12;
+
+pub struct Line {
+    pub label: String,
+    pub points: Vec<(f64, Estimate)>,
 }
 
-/// The range of the positive values, with some room, if there are any.
-fn extent(values: impl Iterator<Item = f64>) -> Option<std::ops::Range<f64>> {
-    let (low, high) = values
-        .filter(|value| value.is_normal())
-        .fold((f64::INFINITY, 0.0), |(low, high), x| (x.min(low), x.max(high)));
-    (low <= high).then_some(low / 1.3..high * 1.3)
+pub struct Plot {
+    /// The titles of the axes.
+    pub across: &'static str,
+    pub up: &'static str,
+    pub lines: Vec<Line>,
+    /// The noise of the reference.
+    pub floor: Option<f64>,
 }
 
-/// relMSE against some measure of work, on logarithmic axes, unless there is no error to show.
-pub fn convergence(scene: &[Series], label: &str, work: fn(&Rung) -> f64) -> Option<String> {
-    let rungs = || scene.iter().flat_map(|series| &series.rungs);
-    let floor = scene.iter().filter_map(|series| series.floor).reduce(f64::max);
-    let (across, up) =
-        (extent(rungs().map(work))?, extent(rungs().map(|rung| rung.relmse.mean).chain(floor))?);
-    let mut svg = String::new();
-    {
-        let area = SVGBackend::with_string(&mut svg, (540, 400)).into_drawing_area();
-        let mut builder = ChartBuilder::on(&area);
-        builder.margin(12).x_label_area_size(44).y_label_area_size(64);
-        let mut chart =
-            builder.build_cartesian_2d(across.clone().log_scale(), up.clone().log_scale()).ok()?;
-        let (plain, scientific) = (|x: &f64| format!("{}", *x as f32), |y: &f64| format!("{y:.0e}"));
-        let mut mesh = chart.configure_mesh();
-        mesh.x_desc(label)
-            .y_desc("relMSE")
-            .x_label_formatter(&plain)
-            .y_label_formatter(&scientific)
-            .label_style(("sans-serif", 16));
-        mesh.light_line_style(RGBColor(244, 244, 244))
-            .bold_line_style(RGBColor(215, 215, 215))
-            .draw()
-            .ok()?;
-        if let Some(floor) = floor.filter(|&floor| floor > 0.0) {
-            let grey = RGBColor(110, 110, 110).stroke_width(1);
-            chart
-                .draw_series(DashedLineSeries::new([(across.start, floor), (across.end, floor)], 6, 4, grey))
-                .ok()?;
-        }
-        for (variant, series) in scene.iter().enumerate() {
-            let colour = COLOURS[variant % COLOURS.len()];
-            // The interval of the mean's logarithm, by the delta method, which never reaches zero.
-            let line = |side: f64| {
-                let error = move |rung: &Rung| {
-                    (rung.relmse.mean
-                        * libm::exp(side * rung.relmse.margin.unwrap_or(0.0) / rung.relmse.mean))
-                    .clamp(up.start, up.end)
-                };
-                series
-                    .rungs
-                    .iter()
-                    .filter(|rung| rung.relmse.mean.is_normal())
-                    .map(move |rung| (work(rung), error(rung)))
-            };
-            chart
-                .draw_series([Polygon::new(
-                    line(1.0).chain(line(-1.0).rev()).collect::<Vec<_>>(),
-                    colour.mix(0.2),
-                )])
-                .ok()?;
-            chart.draw_series(LineSeries::new(line(0.0), colour.stroke_width(2))).ok()?;
-            match key(variant).1 {
-                '●' => chart.draw_series(line(0.0).map(|point| Circle::new(point, 3, colour.filled()))),
-                '▲' => {
-                    chart.draw_series(line(0.0).map(|point| TriangleMarker::new(point, 5, colour.filled())))
-                }
-                _ => chart.draw_series(line(0.0).map(|point| Cross::new(point, 4, colour.stroke_width(2)))),
-            }
-            .ok()?;
-        }
-        area.present().ok()?;
+/// The logarithms of the ends of an axis.
+#[derive(Clone, Copy)]
+struct Axis([f64; 2]);
+
+impl Axis {
+    /// `None` if there are no values.
+    fn around(values: impl Iterator<Item = f64> + Clone) -> Option<Self> {
+        let [low, high] = [values.clone().reduce(f64::min)?, values.reduce(f64::max)?].map(libm::log10);
+        let room = (0.05 * (high - low)).max(0.25 - (high - low) / 2.0);
+        Some(Self([low - room, high + room]))
     }
-    Some(svg)
+
+    /// From 0 to 1.
+    fn place(self, value: f64) -> f64 {
+        ((libm::log10(value) - self.0[0]) / (self.0[1] - self.0[0])).clamp(0.0, 1.0)
+    }
+
+    /// Round values, with their labels.
+    fn ticks(self) -> Vec<(f64, String)> {
+        let (Self([low, high]), span) = (self, self.0[1] - self.0[0]);
+        let digits: &[i32] = if span > 2.2 {
+            &[1]
+        } else if span > 0.9 {
+            &[1, 2, 5]
+        } else {
+            &[1, 2, 3, 5, 7]
+        };
+        let powers =
+            (low.floor() as i32..=high.ceil() as i32).filter(|power| power % (span / 7.0).ceil() as i32 == 0);
+        let tick = |(digit, power): (i32, i32)| {
+            let value: f64 = format!("{digit}e{power}").parse().expect("it is a number");
+            let raised: String = power.to_string().chars().map(superscript).collect();
+            let label = match digit {
+                _ if low > -3.0 && high < 5.0 => value.to_string(),
+                1 => format!("10{raised}"),
+                _ => format!("{digit}·10{raised}"),
+            };
+            (value, label)
+        };
+        let ticks = powers.flat_map(|power| digits.iter().map(move |&digit| (digit, power))).map(tick);
+        ticks.filter(|(value, _)| (low..=high).contains(&libm::log10(*value))).collect()
+    }
+}
+
+fn superscript(c: char) -> char {
+    c.to_digit(10).and_then(|digit| "⁰¹²³⁴⁵⁶⁷⁸⁹".chars().nth(digit as usize)).unwrap_or('⁻')
+}
+
+fn stroke(colour: &str, thickness: f64, is_dashed: bool) -> String {
+    let dashes = if is_dashed { r#" stroke-dasharray="3 2""# } else { "" };
+    format!(r#"fill="none" stroke="{colour}" stroke-width="{thickness}" stroke-linejoin="round"{dashes}"#)
+}
+
+/// Draws in the style of one of the lines. When the colours run out, they come round again in dashes.
+fn trace(svg: &mut Svg, number: usize, points: &[Point], marked: &[Point]) {
+    let (colour, (corners, first)) = (COLOURS[number % COLOURS.len()], MARKERS[number % MARKERS.len()]);
+    svg.path(points.iter().copied(), false, &stroke(colour, 1.0, number >= COLOURS.len()));
+    for [x, y] in marked {
+        let corner = |corner: u32| {
+            let ((sin, cos), radius) = (
+                libm::sincos(first + TAU * f64::from(corner) / f64::from(corners)),
+                1.5 + 2.7 / f64::from(corners),
+            );
+            [x + radius * cos, y + radius * sin]
+        };
+        svg.path((0..corners).map(corner), true, &format!(r#"fill="{colour}""#));
+    }
+}
+
+impl Line {
+    /// Those that logarithmic axes can show.
+    fn shown(&self) -> impl DoubleEndedIterator<Item = (f64, Estimate)> + Clone {
+        self.points
+            .iter()
+            .copied()
+            .filter(|(x, y)| [*x, y.value].iter().all(|value| value.is_normal() && *value > 0.0))
+    }
+}
+
+impl Plot {
+    /// So many points wide. `None` if it has nothing to show.
+    pub fn draw(&self, width: f64) -> Option<Svg> {
+        let points = self.lines.iter().flat_map(Line::shown);
+        // A band may widen the axis only so far.
+        let ends = points.clone().flat_map(|(_, y)| {
+            y.interval.unwrap_or([y.value; 2]).map(|end| end.clamp(y.value / 3.0, y.value * 3.0))
+        });
+        let least = ends.clone().reduce(f64::min)?;
+        let floor = self.floor.filter(|&floor| floor > least / 30.0);
+        let (across, up) = (Axis::around(points.clone().map(|(x, _)| x))?, Axis::around(ends.chain(floor))?);
+
+        let (mut svg, rows) = (Svg::default(), up.ticks());
+        let left = LINE + 5.0 + rows.iter().map(|(_, label)| text_width(label)).fold(0.0, f64::max);
+        let (top, size) = (4.0, [width - left - 8.0, 0.56 * width]);
+        let (at, bottom) = (
+            |x: f64, y: f64| [left + size[0] * across.place(x), top + size[1] * (1.0 - up.place(y))],
+            top + size[1],
+        );
+        let mut places: Vec<f64> = points.map(|(x, _)| x).collect();
+        places.sort_by(f64::total_cmp);
+        places.dedup();
+        let are_apart = places
+            .windows(2)
+            .all(|pair| at(pair[1], 1.0)[0] - at(pair[0], 1.0)[0] > text_width(&pair[1].to_string()) + 2.0);
+        let are_round =
+            places.len() <= FEW_POINTS && are_apart && places.iter().all(|place| place.fract() == 0.0);
+        let columns = if are_round {
+            places.iter().map(|place| (*place, place.to_string())).collect()
+        } else {
+            across.ticks()
+        };
+        for (value, label) in columns {
+            let [x, _] = at(value, 1.0);
+            svg.path([[x, top], [x, bottom]], false, &stroke("#dddddd", 0.4, false));
+            svg.text([x, bottom + LINE], Anchor::Middle, &label);
+        }
+        for (value, label) in rows {
+            let [_, y] = at(1.0, value);
+            svg.path([[left, y], [left + size[0], y]], false, &stroke("#dddddd", 0.4, false));
+            svg.text([left - 3.0, y + 0.35 * FONT], Anchor::End, &label);
+        }
+        svg.frame([left, top], size, "#555555", 0.5);
+        svg.text([left + size[0] / 2.0, bottom + 2.0 * LINE], Anchor::Middle, self.across);
+        svg.text([FONT, top + size[1] / 2.0], Anchor::Upright, self.up);
+        if let Some([_, y]) = floor.map(|floor| at(1.0, floor)) {
+            svg.path([[left, y], [left + size[0], y]], false, &stroke("#555555", 0.6, true));
+            svg.text([left + 3.0, y - 2.5], Anchor::Start, "noise of the reference");
+        }
+        for (number, line) in self.lines.iter().enumerate() {
+            let edge = |side: usize| {
+                line.shown().map(move |(x, y)| at(x, y.interval.map_or(y.value, |ends| ends[side])))
+            };
+            let (colour, middle): (_, Vec<_>) =
+                (COLOURS[number % COLOURS.len()], line.shown().map(|(x, y)| at(x, y.value)).collect());
+            let band = if middle.len() > 1 {
+                format!(r#"fill="{colour}" fill-opacity="0.2""#)
+            } else {
+                stroke(colour, 0.8, false)
+            };
+            svg.path(edge(0).chain(edge(1).rev()), true, &band);
+            trace(&mut svg, number, &middle, if middle.len() > FEW_POINTS { &[] } else { &middle });
+        }
+        svg.size = [width, self.legend(&mut svg, [left, bottom + 3.2 * LINE], width)];
+        Some(svg)
+    }
+
+    /// In rows from a corner. Returns where it ends.
+    fn legend(&self, svg: &mut Svg, [left, mut y]: Point, right: f64) -> f64 {
+        const KEY: f64 = 17.0;
+        let mut x = left;
+        for (number, line) in self.lines.iter().enumerate().filter(|(_, line)| line.shown().next().is_some())
+        {
+            let label = fitted(&line.label, right - left - KEY);
+            if x > left && x + KEY + text_width(&label) > right {
+                (x, y) = (left, y + LINE);
+            }
+            let level = y - 0.35 * FONT;
+            let marked = [[x + 7.0, level]];
+            trace(
+                svg,
+                number,
+                &[[x, level], [x + KEY - 3.0, level]],
+                if line.points.len() > FEW_POINTS { &[] } else { &marked },
+            );
+            svg.text([x + KEY, y], Anchor::Start, &label);
+            x += KEY + text_width(&label) + 7.0;
+        }
+        y + 0.5 * LINE
+    }
 }

@@ -1,97 +1,95 @@
-//! The comparison of a scene's variants at the greatest budget.
+//! A table, for a terminal and for LaTeX.
 
 use std::fmt::Write;
 
-use super::{by_scene, chains};
-use crate::experiment::{Outcome, Series};
+/// Rows of cells. The first columns hold names, and the others numbers.
+#[derive(Clone, Debug)]
+pub struct Table {
+    pub headings: Vec<&'static str>,
+    /// The number of columns of names.
+    pub names: usize,
+    pub rows: Vec<Vec<String>>,
+}
 
-pub const HEADINGS: [&str; 8] =
-    ["variant", "spp", "seconds", "relMSE", "trimmed", "variance", "slope", "speed-up"];
+/// A control character would act on a terminal, and is not allowed in XML.
+pub(super) fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), "\u{fffd}")
+}
 
-/// The cells of each variant, under [`HEADINGS`].
-pub fn rows(scene: &[Series]) -> Vec<[String; 8]> {
-    let or_dash = |cell: Option<String>| cell.unwrap_or("–".into());
-    let row = |series: &Series| {
-        let rung = series.last();
-        let margin = rung
-            .relmse
-            .margin
-            .filter(|_| rung.relmse.mean > 0.0)
-            .map(|margin| format!(" ±{:.1}%", 100.0 * margin / rung.relmse.mean));
-        [
-            series.case.variant.clone(),
-            format!("{:.0}", rung.spp),
-            format!("{:.3}", rung.seconds),
-            format!("{:.3e}{}", rung.relmse.mean, margin.unwrap_or_default()),
-            format!("{:.3e}", rung.trimmed_relmse),
-            or_dash(rung.variance.map(|variance| format!("{variance:.3e}"))),
-            or_dash(series.slope().map(|slope| format!("{slope:.2}"))),
-            or_dash(series.speedup_over(&scene[0]).map(|speedup| format!("{speedup:.2}×"))),
-        ]
+fn latex_text(text: &str) -> String {
+    let escaped = |c: char| match c {
+        '#' | '$' | '%' | '&' | '_' | '{' | '}' => format!("\\{c}"),
+        '\\' => "\\textbackslash{}".into(),
+        '^' => "\\textasciicircum{}".into(),
+        '~' => "\\textasciitilde{}".into(),
+        '<' => "\\textless{}".into(),
+        '>' => "\\textgreater{}".into(),
+        '|' => "\\textbar{}".into(),
+        '²' => "$^2$".into(),
+        // These would join with a neighbour, or be read as part of the end of the row before.
+        '-' | '`' | '\'' | '[' | '*' => format!("{{{c}}}"),
+        _ if c.is_control() => " ".into(),
+        _ => c.into(),
     };
-    scene.iter().map(row).collect()
+    text.chars().map(escaped).collect()
 }
 
-/// What can be said of a scene's variants, and what limits it.
-pub fn findings(scene: &[Series]) -> Vec<String> {
-    let mut findings = Vec::new();
-    let mut ranked: Vec<&Series> = scene.iter().collect();
-    ranked.sort_by(|a, b| a.last().relmse.mean.total_cmp(&b.last().relmse.mean));
-    if scene.iter().any(|series| series.case.reference != scene[0].case.reference) {
-        findings.push(
-            "These variants converge to different images, and each is measured against its own reference."
-                .into(),
+fn latex_number(cell: &str) -> String {
+    let word = |word: &str| match word.split_once('e') {
+        Some((digits, rest)) => {
+            let exponent = rest.trim_end_matches([',', ']']);
+            format!("{digits}{{\\times}}10^{{{exponent}}}{}", &rest[exponent.len()..])
+        }
+        None => word.replace('±', "{\\pm}").replace('%', "\\%").replace('–', "\\mbox{--}"),
+    };
+    if cell.is_empty() {
+        String::new()
+    } else {
+        format!("${}$", cell.split(' ').map(word).collect::<Vec<_>>().join("\\,"))
+    }
+}
+
+impl Table {
+    /// In aligned columns, with at most so many rows.
+    pub fn text(&self, most: usize) -> String {
+        let headings = self.headings.iter().map(ToString::to_string).collect();
+        let cells = self.rows.iter().take(most).map(|row| row.iter().map(|cell| printable(cell)).collect());
+        let rows: Vec<Vec<String>> = [headings].into_iter().chain(cells).collect();
+        let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+        let (widths, mut text): (Vec<usize>, _) =
+            ((0..self.headings.len()).map(width).collect(), String::new());
+        for row in &rows {
+            let cell = |(column, (cell, width)): (usize, (&String, &usize))| {
+                if column < self.names { format!("{cell:<width$}") } else { format!("{cell:>width$}") }
+            };
+            writeln!(
+                text,
+                "{}",
+                row.iter().zip(&widths).enumerate().map(cell).collect::<Vec<_>>().join("  ").trim_end()
+            )
+            .ok();
+        }
+        if let more @ 1.. = self.rows.len().saturating_sub(most) {
+            writeln!(text, "and {more} more").ok();
+        }
+        text
+    }
+
+    /// A `tabular`, for the package `booktabs`.
+    pub fn latex(&self) -> String {
+        let columns: String =
+            (0..self.headings.len()).map(|column| if column < self.names { 'l' } else { 'r' }).collect();
+        let headings: Vec<String> = self.headings.iter().map(|heading| latex_text(heading)).collect();
+        let mut text = format!(
+            "% \\usepackage{{booktabs}}\n\\begin{{tabular}}{{{columns}}}\n\\toprule\n{} \\\\\n\\midrule\n",
+            headings.join(" & ")
         );
-    } else if let [best, second, ..] = ranked[..] {
-        let (name, least, next) = (&best.case.variant, best.last().relmse, second.last().relmse);
-        let verdict = match least.margin.zip(next.margin) {
-            None => "With one seed, that may be chance.".into(),
-            Some((a, b)) if least.mean + a < next.mean - b => {
-                format!("Its 95% interval is clear of the next best, “{}”.", second.case.variant)
-            }
-            Some(_) => format!("Its 95% interval overlaps that of “{}”.", second.case.variant),
-        };
-        let other = if std::ptr::eq(best, &scene[0]) { second } else { &scene[0] };
-        if least.mean > 0.0 {
-            let ratio = other.last().relmse.mean / least.mean;
-            findings.push(format!("“{name}” has the least relMSE at the greatest budget: that of “{}” is {ratio:.2} times as much. {verdict}", other.case.variant));
+        for row in &self.rows {
+            let cell = |(column, cell): (usize, &String)| {
+                if column < self.names { latex_text(cell) } else { latex_number(cell) }
+            };
+            writeln!(text, "{} \\\\", row.iter().enumerate().map(cell).collect::<Vec<_>>().join(" & ")).ok();
         }
+        text + "\\bottomrule\n\\end{tabular}\n"
     }
-    let share = |series: &Series| series.floor.map_or(0.0, |floor| floor / series.last().relmse.mean);
-    let share = scene.iter().map(share).fold(0.0, f64::max);
-    if share > 0.1 {
-        findings.push(format!(
-            "The reference's own noise is up to {:.0}% of a relMSE here. The variance does not include it.",
-            100.0 * share.min(1.0)
-        ));
-    }
-    findings
-}
-
-/// The first column to the left, and the others to the right.
-fn write_table(text: &mut String, headings: [&str; 8], mut rows: Vec<[String; 8]>) {
-    rows.insert(0, headings.map(String::from));
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-    let widths: [usize; 8] = std::array::from_fn(width);
-    for row in &rows {
-        let numbers = row.iter().zip(widths).skip(1).map(|(cell, width)| format!("  {cell:>width$}"));
-        writeln!(text, "{:<width$}{}", row[0], numbers.collect::<String>(), width = widths[0]).ok();
-    }
-}
-
-/// A table and the findings for each scene.
-pub fn text(outcome: &Outcome) -> String {
-    let mut text = format!("{}\n", outcome.plan.title);
-    for scene in by_scene(outcome) {
-        let seeds =
-            if outcome.plan.seeds == 1 { "1 seed".into() } else { format!("{} seeds", outcome.plan.seeds) };
-        writeln!(text, "\n{}, {seeds}", scene[0].case.scene).ok();
-        write_table(&mut text, HEADINGS, rows(scene));
-        findings(scene).iter().for_each(|finding| text.extend([finding, "\n"]));
-        if let rows @ [_, ..] = &chains::rows(scene)[..] {
-            text.push('\n');
-            write_table(&mut text, chains::HEADINGS, rows.to_vec());
-        }
-    }
-    text
 }

@@ -1,16 +1,29 @@
 use std::cmp::Ordering;
 use std::path::Path;
+use std::process::Command;
 
 use abbe::import::Assets;
 use assert_cmd::assert::Assert;
-use assert_cmd::cargo::cargo_bin_cmd;
 use serde_json::Value;
 
 use crate::support::{assert_flat, folder, load, mean_xyz, render, repository};
 
 /// Runs abbe in a folder, with arguments separated by spaces.
 pub fn abbe(folder: &Path, arguments: &str) -> Assert {
-    cargo_bin_cmd!("abbe").current_dir(folder).args(arguments.split(' ')).assert()
+    assert_cmd::Command::from_std(command(env!("CARGO_BIN_EXE_abbe").as_ref(), folder, arguments)).assert()
+}
+
+/// Such a command, for some build of abbe. It does not wait for the machine's other timed runs.
+pub fn command(program: &Path, folder: &Path, arguments: &str) -> Command {
+    let mut command = Command::new(program);
+    command.current_dir(folder).env("TMPDIR", env!("CARGO_TARGET_TMPDIR")).args(arguments.split(' '));
+    command
+}
+
+/// All that a command wrote, to stdout and then to stderr.
+pub fn said(assert: Assert) -> String {
+    let output = assert.get_output();
+    String::from_utf8([&output.stdout[..], &output.stderr].concat()).unwrap()
 }
 
 fn cornell() -> tempfile::TempDir {

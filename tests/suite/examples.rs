@@ -11,7 +11,7 @@ mod material;
 mod sampler;
 
 use abbe::build::{Registry, Setup};
-use abbe::experiment::Plan;
+use abbe::experiment::Experiment;
 use abbe::import::Assets;
 use abbe::integrator::Counters;
 use abbe::render::Render;
@@ -61,9 +61,10 @@ fn each_is_under_100_lines_and_has_a_valid_experiment() {
     ] {
         let (path, assets) = (repository("examples").join(name), Assets::default());
         assert!(std::fs::read_to_string(path.with_extension("rs")).unwrap().lines().count() < 100, "{name}");
-        let plan = Plan::read(&path.with_extension("toml"), &assets).unwrap();
-        assert!(plan.check(&registry, &assets).unwrap().is_empty());
-        assert!(plan.check(&Registry::default(), &assets).is_err(), "{name} does not use its example");
+        let read =
+            |registry: &Registry| Experiment::read(&path.with_extension("toml"), false, registry, &assets);
+        assert!(read(&registry).unwrap().warnings.is_empty());
+        assert!(read(&Registry::default()).is_err(), "{name} does not use its example");
     }
 }
 

@@ -1,5 +1,6 @@
 //! The tests that go through abbe's public interface, as one program so that it links once.
 
+mod benchmarks;
 mod bidirectional;
 mod bidirectional_pitfalls;
 mod cameras_and_filters;
@@ -18,8 +19,12 @@ mod metropolis;
 mod mutations;
 mod path_lengths;
 mod pitfalls;
+mod reports;
 mod reproducibility;
+mod reruns;
 mod samplers;
+mod slurm;
 mod spectra;
+mod statistics;
 mod support;
 mod warps;

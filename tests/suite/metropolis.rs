@@ -6,12 +6,12 @@ use std::f64::consts::PI;
 
 use abbe::accel::{Hits, RayBatch};
 use abbe::build::{Registry, Setup};
-use abbe::experiment::Estimate;
 use abbe::integrator::metropolis::Diagnostics;
 use abbe::math::{Ray, Vector};
 use abbe::render::Render;
 use abbe::simd::{Mask, Uint};
 use abbe::spectrum::colour::Observer;
+use abbe::statistics::mean;
 use glam::{DVec3, Vec3, Vec3A};
 use rayon::prelude::*;
 
@@ -100,13 +100,18 @@ fn glass_before_a_sky_has_an_interval_that_covers_1_and_the_error_that_is_report
         let runs: Vec<_> =
             (1..=16).map(|seed| Render { seed, ..Render::new(&setup) }.run().unwrap()).collect();
         let figures: Vec<_> = runs.iter().map(|run| run.chains.as_ref().unwrap()).collect();
-        let levels = Estimate::of(figures.iter().map(|figures| figures.normalisation));
-        // The target is the mean of X, Y and Z, each of which is 1. The margin is 2.13 standard errors.
-        for estimate in [levels, Estimate::of(runs.iter().map(|run| blocks(&run.picture, 2)[1].y))] {
-            assert_near(estimate.mean, 1.0, 1e-3 + 2.0 * estimate.margin.unwrap(), integrator);
+        let with_error = |values: Vec<f64>| {
+            let centre = mean(values.iter().copied());
+            (centre, (mean(values.iter().map(|value| (value - centre) * (value - centre))) / 15.0).sqrt())
+        };
+        let levels = with_error(figures.iter().map(|figures| figures.normalisation).collect());
+        // The target is the mean of X, Y and Z, each of which is 1. A 95% interval has 2.13 standard errors.
+        for (level, error) in
+            [levels, with_error(runs.iter().map(|run| blocks(&run.picture, 2)[1].y).collect())]
+        {
+            assert_near(level, 1.0, 1e-3 + 2.0 * 2.13 * error, integrator);
         }
-        let reported = Estimate::of(figures.iter().map(|figures| figures.normalisation_error)).mean;
-        let ratio = levels.margin.unwrap() * 4.0 / 2.13 / reported;
+        let ratio = levels.1 * 4.0 / mean(figures.iter().map(|figures| figures.normalisation_error));
         assert!((0.45..1.7).contains(&ratio), "{integrator}: the spread is {ratio} times what is reported");
     }
 }
@@ -362,7 +367,7 @@ fn large_steps_find_the_light_that_a_bootstrap_misses() {
     let levels =
         (1..=32).map(|seed| mean_xyz(&Render { seed, ..Render::new(&setup) }.run().unwrap().picture).y);
     // Each run has about 15 hits, so the mean's standard error is 0.045.
-    assert_near(Estimate::of(levels).mean, 1.0, 0.2, "the mean");
+    assert_near(mean(levels), 1.0, 0.2, "the mean");
 }
 
 #[test]

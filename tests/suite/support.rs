@@ -102,6 +102,17 @@ pub fn oracle(name: &str) -> Vec<Vec<String>> {
     text.lines().map(|line| line.split(',').map(String::from).collect()).collect()
 }
 
+pub type Row = std::collections::HashMap<String, String>;
+
+/// Those of a CSV file with headings.
+pub fn rows(path: &Path) -> Vec<Row> {
+    csv::Reader::from_path(path).unwrap().deserialize().map(Result::unwrap).collect()
+}
+
+pub fn number(row: &Row, column: &str) -> f64 {
+    row[column].parse().unwrap_or_else(|_| panic!("`{column}` of {row:?}"))
+}
+
 #[track_caller]
 pub fn assert_near(actual: f64, expected: f64, tolerance: f64, what: &str) {
     assert!(

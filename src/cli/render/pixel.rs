@@ -13,7 +13,7 @@ const HEADINGS: [&str; 8] =
 
 pub fn execute(mut setup: Setup, pixel @ [x, y]: [u32; 2]) -> Result<String> {
     let (bar, spp) = (Bar::new(), setup.spp);
-    let observe = |done: u32| bar.show(&format!("{done} spp"), f64::from(done) / f64::from(spp));
+    let observe = |done: u32| _ = bar.show(&format!("{done} spp"), f64::from(done) / f64::from(spp));
     let report = PixelReport::new(&mut setup, pixel, observe)?;
 
     let mut lines = vec![format!("pixel {x},{y}: {spp} samples with seed {}, in linear sRGB", setup.seed)];

@@ -94,7 +94,11 @@ fn sampler(element: &Element, ids: &Ids) -> Result<Node> {
         Plugin::new(element, &["independent", "stratified", "multijitter", "orthogonal", "ldsampler"], ids)?;
     plugin.put(
         "type",
-        plugin.node(if matches!(plugin.kind, "independent" | "stratified") { plugin.kind } else { "sobol" }),
+        plugin.node(if matches!(plugin.kind, "independent" | "stratified" | "multijitter") {
+            plugin.kind
+        } else {
+            "sobol"
+        }),
     );
     plugin.put("spp", plugin.value("sample_count")?.unwrap_or(plugin.node(DEFAULT_SPP)));
     plugin.copy(&[("seed", "seed")])?;

@@ -31,7 +31,7 @@ impl MutationCounts {
 }
 
 /// The figures of a Metropolis render.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Diagnostics {
     /// The integral of the target, per pixel. The chains' whole image is in proportion to it.
     pub normalisation: f64,
