@@ -16,10 +16,13 @@ use crate::integrator::{
 use crate::light::{Fixed, LightTree, Lights, Selector};
 use crate::material::Material;
 use crate::math::NonNegative;
-use crate::sampler::{Independent, SamplePlan, Sampler, Sobol, SobolMatrices, Stratified};
+use crate::sampler::{
+    Grid, Halton, Independent, MAX_DIMENSIONS, MultiJitter, Pmj02, SamplePlan, Sampler, Scramble, Sobol,
+    Stratified, ZSobol,
+};
 
 pub(super) type IntegratorFactory = Box<dyn Fn() -> Box<dyn Integrator> + Send + Sync>;
-pub(super) type SamplerFactory = Box<dyn Fn(&SamplePlan) -> Box<dyn Sampler> + Send + Sync>;
+pub(crate) type SamplerFactory = Box<dyn Fn(&SamplePlan) -> Box<dyn Sampler> + Send + Sync>;
 pub(super) type SelectorFactory = Arc<dyn Fn(&Lights) -> Arc<dyn Selector> + Send + Sync>;
 type Reader<T> = Box<dyn Fn(&Node) -> Result<T> + Send + Sync>;
 type IntegratorReader = Box<dyn Fn(&Node, &Registry) -> Result<IntegratorFactory> + Send + Sync>;
@@ -45,9 +48,28 @@ pub struct Registry {
 struct NoSettings {}
 
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct SobolSettings {
-    dimensions: Option<Count<{ SobolMatrices::MAX_DIMENSIONS as u32 }>>,
+#[serde(default, deny_unknown_fields)]
+struct SequenceSettings {
+    dimensions: Count<{ MAX_DIMENSIONS as u32 }>,
+    scramble: Scramble,
+}
+
+impl Default for SequenceSettings {
+    fn default() -> Self {
+        Self { dimensions: Count(4), scramble: Scramble::default() }
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct ZSobolSettings {
+    scramble: Scramble,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct MultiJitterSettings {
+    correlated: bool,
 }
 
 #[derive(Deserialize)]
@@ -94,10 +116,20 @@ impl Default for Registry {
         registry.add_selector("tree", LightTree::new);
         registry.add_selector(LEARNT, Fixed::mixed);
         registry.add_sampler("independent", |_: &NoSettings, plan| Independent::new(plan));
+        registry.add_sampler("grid", |_: &NoSettings, plan| Grid::new(plan));
         registry.add_sampler("stratified", |_: &NoSettings, plan| Stratified::new(plan));
-        registry.add_sampler("sobol", |settings: &SobolSettings, plan| {
-            Sobol::new(plan, settings.dimensions.map_or(4, |n| n.0 as usize))
+        registry.add_sampler("multijitter", |settings: &MultiJitterSettings, plan| {
+            MultiJitter::new(plan, settings.correlated)
         });
+        registry.add_sampler("halton", |settings: &SequenceSettings, plan| {
+            Halton::new(plan, settings.dimensions.0 as usize, settings.scramble)
+        });
+        registry.add_sampler("sobol", |settings: &SequenceSettings, plan| {
+            Sobol::new(plan, settings.dimensions.0 as usize, settings.scramble)
+        });
+        registry
+            .add_sampler("zsobol", |settings: &ZSobolSettings, plan| ZSobol::new(plan, settings.scramble));
+        registry.add_sampler("pmj02", |_: &NoSettings, plan| Pmj02::new(plan));
         registry.add_material("diffuse", materials::diffuse);
         registry.add_material("conductor", materials::conductor);
         registry.add_material("dielectric", materials::dielectric);
@@ -194,7 +226,7 @@ impl Registry {
         })?(node, self)
     }
 
-    pub(super) fn sampler(&self, name: Option<&Located<String>>, node: &Node) -> Result<SamplerFactory> {
+    pub(crate) fn sampler(&self, name: Option<&Located<String>>, node: &Node) -> Result<SamplerFactory> {
         name.map_or(Ok(&self.samplers[SamplerKeys::DEFAULT_TYPE]), |name| {
             find(&self.samplers, "sampler", name)
         })?(node)

@@ -2,18 +2,40 @@
 //!
 //! A sampler has no state, so an image does not depend on the order in which paths are traced.
 
+mod divisor;
+mod grid;
+mod halton;
 mod independent;
+mod matrices;
+mod multijitter;
+mod permutation;
+mod pmj02;
+mod scramble;
 mod sobol;
+mod strata;
 mod stratified;
+mod zsobol;
 
+pub use grid::Grid;
+pub use halton::Halton;
 pub use independent::Independent;
+pub use multijitter::MultiJitter;
+pub use pmj02::Pmj02;
 use rand_pcg::Pcg32;
 use rand_pcg::rand_core::Rng;
-pub use sobol::{Sobol, SobolMatrices};
+pub use scramble::Scramble;
+pub use sobol::Sobol;
 pub use stratified::Stratified;
+pub use zsobol::ZSobol;
 
 use crate::math::Counters;
-use crate::simd::{Float, Uint};
+use crate::simd::{Float, Mask, Uint};
+
+/// The most samples in a round of abbe's own samplers. Longer rounds are cut to this.
+pub const MAX_ROUND: u32 = 1 << 20;
+
+/// The most dimensions that [`Sobol`] and [`Halton`] use before they start over.
+pub const MAX_DIMENSIONS: usize = 1024;
 
 /// Which sample of which pixel, in each lane.
 #[derive(Clone, Copy, Debug)]
@@ -34,6 +56,12 @@ impl SampleId {
     #[inline(always)]
     pub fn aside(self) -> Self {
         Self { pixel: self.pixel | 1 << 15, ..self }
+    }
+
+    /// Whether it is neither [`Self::of_light_path`] nor [`Self::aside`].
+    #[inline(always)]
+    pub fn is_of_camera_path(self) -> Mask {
+        (self.pixel & (1 << 31 | 1 << 15)).equals(0)
     }
 }
 

@@ -1,4 +1,7 @@
-use super::{Group, Hasher, Independent, SampleId, SamplePlan, Sampler, derive};
+use super::divisor::Divisor;
+use super::permutation::permute;
+use super::strata::{Rounds, exact_grid, within};
+use super::{Group, Independent, SampleId, SamplePlan, Sampler, derive};
 use crate::simd::{Float, Uint};
 
 /// One sample at a random place in each stratum, with the strata in a different random order for
@@ -8,78 +11,70 @@ use crate::simd::{Float, Uint};
 /// The others have as many intervals as the round has samples.
 #[derive(Clone, Debug)]
 pub struct Stratified {
-    jitter: Independent,
-    hasher: Hasher,
-    count: u32,
-    columns: u32,
+    strata: Strata,
+    columns: Divisor,
+    rows: u32,
 }
 
 impl Stratified {
-    /// The most samples in a round. Longer rounds are cut to this.
-    pub const MAX_ROUND: u32 = 1 << 20;
-
     /// Stratifies each round of the plan.
     pub fn new(plan: &SamplePlan) -> Self {
-        let count = plan.round.clamp(1, Self::MAX_ROUND);
-        let rows = (1..=count.isqrt()).rfind(|rows| count.is_multiple_of(*rows)).unwrap_or(1);
-        Self {
-            jitter: Independent::new(plan),
-            hasher: Hasher::new(plan.seed, 2),
-            count,
-            columns: count / rows,
-        }
+        let strata = Strata::new(plan);
+        let [columns, rows] = exact_grid(strata.count());
+        Self { strata, columns: Divisor::new(columns), rows }
     }
-
-    /// A permutation of `0..count`, by walking the cycles of one of the next power of two (Kensler 2013).
-    #[inline(always)]
-    fn stratum(&self, index: Uint, key: Uint) -> Uint {
-        let bits = self.count.next_power_of_two().ilog2();
-        let (mask, keys) = ((1 << bits) - 1, [key, derive(key, 0), derive(key, 1)]);
-        let shuffle = |index: Uint| {
-            keys.iter().fold(index, |x, &key| {
-                let x = ((x + key) * (key >> 12 | 1)) & mask;
-                x ^ x >> bits.div_ceil(2).max(1)
-            })
-        };
-        let mut stratum = shuffle(index);
-        while !stratum.lt(self.count).all() {
-            stratum = stratum.lt(self.count).select(stratum, shuffle(stratum));
-        }
-        // A uniform rotation makes each sample's stratum uniform, whatever the permutation's flaws.
-        let rotated = stratum + derive(key, 2).mul_high(self.count);
-        rotated.min(rotated - self.count)
-    }
-}
-
-/// The point at `jitter` within one of `count` equal intervals.
-#[inline(always)]
-fn within(interval: Uint, count: u32, jitter: Float) -> Float {
-    const STEPS: f32 = 16_777_216.0;
-    ((interval.to_float() + jitter) * (STEPS / count as f32)).floor().min(STEPS - 1.0) / STEPS
 }
 
 impl Sampler for Stratified {
     fn draw(&self, id: SampleId, group: Group) -> [Float; 4] {
-        let round = if id.sample.lt(self.count).all() {
-            Uint::ZERO
-        } else {
-            Uint::from_fn(|lane| id.sample[lane] / self.count)
-        };
-        let (index, key) = (id.sample - round * self.count, self.hasher.pair(id.pixel, round));
-        let stratum =
-            |slot: u32| self.stratum(index, derive(key, group.0.wrapping_mul(3).wrapping_add(slot)));
-        let cell = stratum(0);
-        let row = ((cell.to_float() + 0.5) / self.columns as f32).to_uint();
-        let jitter = self.jitter.draw(id, group);
-        [
-            within(cell - row * self.columns, self.columns, jitter[0]),
-            within(row, self.count / self.columns, jitter[1]),
-            within(stratum(1), self.count, jitter[2]),
-            within(stratum(2), self.count, jitter[3]),
-        ]
+        let Dealt { cell, jitter, singles: [z, w], .. } = self.strata.deal(id, group);
+        let (row, column) = self.columns.divide(cell);
+        [within(column, self.columns.value, jitter[0]), within(row, self.rows, jitter[1]), z, w]
     }
 
     fn needs_whole_rounds(&self) -> bool {
         true
+    }
+}
+
+/// Jittered sampling, but for the shape of the square's cells.
+#[derive(Clone, Debug)]
+pub(super) struct Strata {
+    rounds: Rounds,
+    jitter: Independent,
+}
+
+/// A sample's share of the strata of one group.
+pub(super) struct Dealt {
+    /// The number of its cell of the square, and where in the cell it lies.
+    pub cell: Uint,
+    pub jitter: [Float; 2],
+    /// The same for all cells of the square.
+    pub key: Uint,
+    /// The last two dimensions.
+    pub singles: [Float; 2],
+}
+
+impl Strata {
+    pub fn new(plan: &SamplePlan) -> Self {
+        Self { rounds: Rounds::new(plan), jitter: Independent::new(plan) }
+    }
+
+    pub fn count(&self) -> u32 {
+        self.rounds.length()
+    }
+
+    #[inline(always)]
+    pub fn deal(&self, id: SampleId, group: Group) -> Dealt {
+        let ((index, key), count) = (self.rounds.locate(id), self.count());
+        let [u, v, s, t] = self.jitter.draw(id, group);
+        let key = |slot: u32| derive(key, group.0.wrapping_mul(4).wrapping_add(slot));
+        let [cell, third, fourth] = permute(index, count, [key(0), key(1), key(2)]);
+        Dealt {
+            cell,
+            jitter: [u, v],
+            key: key(3),
+            singles: [within(third, count, s), within(fourth, count, t)],
+        }
     }
 }
