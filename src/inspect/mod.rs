@@ -1,6 +1,7 @@
-//! Pictures of what the integrators do, and the same data as PLY.
+//! Pictures of what the integrators and samplers do, and the same data as PLY or CSV.
 
 mod drawing;
+pub mod pattern;
 
 use glam::Vec3;
 

@@ -1,5 +1,7 @@
 //! `abbe inspect`.
 
+mod samples;
+
 use std::path::PathBuf;
 
 use super::scene::{self, spare_inputs, whole_numbers};
@@ -17,6 +19,17 @@ const LOBE_SIZE: f32 = 0.12;
 
 #[derive(clap::Subcommand)]
 pub enum Subject {
+    #[command(flatten)]
+    InScene(InScene),
+    /// A sampler's points, their power spectrum and their discrepancy
+    #[command(
+        after_help = "Example:\n  abbe inspect samples --sampler pmj02 --spp 256 -o pmj02.png -o pmj02.csv"
+    )]
+    Samples(samples::Arguments),
+}
+
+#[derive(clap::Subcommand)]
+pub enum InScene {
     /// Paths from the lights, as photons take them
     #[command(visible_alias = "photon-paths")]
     LightPaths {
@@ -66,19 +79,22 @@ pub struct Common {
     #[command(flatten)]
     scene: scene::Arguments,
     /// A .png for the picture, or a .ply for the data; may be repeated
-    #[arg(short, long, value_name = "FILE", required = true, value_parser = png_or_ply)]
+    #[arg(short, long, value_name = "FILE", required = true, value_parser = png_or("ply"))]
     output: Vec<PathBuf>,
     /// How many paths or samples [default: 64 paths; 16384 for each photon map; 4096 for a lobe]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1 << 22))]
     count: Option<u32>,
 }
 
-fn png_or_ply(text: &str) -> Result<PathBuf, &'static str> {
-    let is_known = ["png", "ply"].contains(&&*extension(text.as_ref()));
-    is_known.then(|| text.into()).ok_or("expected a name that ends in .png or .ply")
+/// Reads the name of a picture, or of a file of data with this extension.
+fn png_or(data: &'static str) -> impl Fn(&str) -> Result<PathBuf, String> + Clone {
+    move |text| {
+        let is_known = ["png", data].contains(&&*extension(text.as_ref()));
+        is_known.then(|| text.into()).ok_or(format!("expected a name that ends in .png or .{data}"))
+    }
 }
 
-impl Subject {
+impl InScene {
     fn common(&self) -> &Common {
         let (Self::LightPaths { common }
         | Self::CameraPaths { common, .. }
@@ -121,13 +137,20 @@ impl Subject {
 }
 
 pub fn execute(subject: &Subject, registry: &Registry) -> Result<String> {
+    match subject {
+        Subject::InScene(subject) => draw_in_scene(subject, registry),
+        Subject::Samples(arguments) => samples::execute(arguments, registry),
+    }
+}
+
+fn draw_in_scene(subject: &InScene, registry: &Registry) -> Result<String> {
     let (Common { scene, output, .. }, assets) = (subject.common(), Assets::default());
     output.iter().try_for_each(|path| check_writable(path))?;
     let mut setup = scene.load(None, registry, &assets)?;
     output.iter().try_for_each(|path| spare_inputs(&assets, path))?;
     if !setup.integrator().outline().has_light_paths {
         // It has no light paths of its own to show, so they are sampled as the others' are.
-        let learns = !matches!(subject, Subject::CameraPaths { .. } | Subject::Lobe { .. });
+        let learns = !matches!(subject, InScene::CameraPaths { .. } | InScene::Lobe { .. });
         setup.training = Training { selection: learns, portals: learns, ..setup.training };
     }
     let sketch = Render::new(&setup).with_job(|job| subject.sketch(job))?;
