@@ -55,7 +55,7 @@ enum Command {
     Diff(diff::Arguments),
     /// Find the mistakes in a scene or an experiment, without rendering
     Check(check::Arguments),
-    /// Draw paths, photons or a material's lobe over a scene, or write them as PLY
+    /// Draw paths, photons or a material's lobe over a scene, or a sampler's pattern
     #[command(
         subcommand,
         after_help = "Example:\n  abbe inspect photons configs/scenes/caustic.toml -o photons.png -o photons.ply"

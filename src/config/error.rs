@@ -50,6 +50,11 @@ impl Origin {
         Error::new(message).or_at(self)
     }
 
+    /// Whether two are the same place.
+    pub(super) fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.source, &other.source) && self.span == other.span
+    }
+
     /// A path that was written here, which may use backslashes.
     pub fn resolve(&self, path: &str) -> PathBuf {
         self.source.folder.join(path.replace('\\', "/"))

@@ -300,7 +300,9 @@ pub fn flattened(entries: &[Entry]) -> Vec<Entry> {
         let is_section = !entry.key.contains('.')
             || entry.key.starts_with("materials.") && entry.key.matches('.').count() == 1;
         let replaces = entry.key.contains('.') && entry.node.get("type").is_some();
-        if matches!(entry.node.value, Value::Table(_)) && is_section && !replaces {
+        // The tables of a dotted key were written nowhere but in that key.
+        let is_dotted = entry.node.origin.is(&entry.key_origin);
+        if matches!(entry.node.value, Value::Table(_)) && (is_dotted || is_section && !replaces) {
             let prefixed =
                 |inner: &Entry| Entry { key: format!("{}.{}", entry.key, inner.key), ..inner.clone() };
             flat.extend(flattened(&entry.node.entries().iter().map(prefixed).collect::<Vec<_>>()));

@@ -53,7 +53,7 @@ fn a_sweep_measures_the_variance_that_theory_gives() {
 #[test]
 fn a_noisy_reference_and_a_bias_are_told_apart() {
     let folder = experiment(
-        "seeds = 16\nspp = [4, 64]\nexposure = 1\nset.sampler.type = 'independent'\nbaseline = 'true'
+        "seeds = 16\nspp = [4, 64]\nexposure = 0.001\nset.sampler.type = 'independent'\nbaseline = 'true'
         variants = [{ name = 'dark', set = { 'shapes.0.material.reflectance' = 0.45 } }, { name = 'true' }]
         [reference]\nspp = 32\nintegrator = 'naive'
         set = { 'integrator.sampling' = 'uniform', 'sampler.type' = 'independent', 'shapes.0.material.reflectance' = 0.5 }",
@@ -66,10 +66,10 @@ fn a_noisy_reference_and_a_bias_are_told_apart() {
     );
     let summary = rows(&folder.path().join("out/summary.csv"));
     let [_, dark, _, right] = &summary[..] else { panic!("{summary:?}") };
-    // Relative errors are over 0.26, and a little more where the reference's noise makes it dark.
-    assert_near(number(right, "reference_variance") * 0.26, 0.25 / 3.0 / 32.0, 3e-4, "floor");
-    assert_near(number(dark, "squared_bias") * 0.26, 0.0025, 6e-4, "bias");
-    assert_near(number(right, "squared_bias") * 0.26, 0.0, 5e-4, "no bias");
+    // At this exposure, relMSE divides every pixel by 10,000.
+    assert_near(number(right, "reference_variance") * 1e4, 0.25 / 3.0 / 32.0, 3e-4, "floor");
+    assert_near(number(dark, "squared_bias") * 1e4, 0.0025, 6e-4, "bias");
+    assert_near(number(right, "squared_bias") * 1e4, 0.0, 5e-4, "no bias");
     assert_eq!([dark, right].map(|row| &*row["agrees_with_reference"]), ["false", "true"]);
     assert!(
         right["slope"].is_empty() && number(right, "speedup") == 1.0,
