@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::{Registry, Textures, camera, lights, materials, shapes, spectra};
 use crate::accel::Bvh;
-use crate::config::scene::{FilmDescription, SceneDescription};
+use crate::config::scene::{AcceleratorKind, FilmDescription, SceneDescription};
 use crate::config::{Error, Node, Origin, Result};
 use crate::film::{Filter, Window};
 use crate::geometry::Geometry;
@@ -95,7 +95,9 @@ pub fn scene(
     let mut warnings = world.warnings;
     warnings.extend(lights.is_empty().then(|| Error::new("the scene has no light, so its image is black")));
     let scene = Scene {
-        bvh: tree(world.geometry),
+        bvh: match typed.accelerator.kind {
+            AcceleratorKind::Bvh => tree(world.geometry),
+        },
         appearances,
         appearance_of_shape,
         lights,

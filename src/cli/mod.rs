@@ -44,7 +44,7 @@ enum Command {
     #[command(after_help = "Example:\n  abbe verify results/samplers --sample 20")]
     Verify(results::Verification),
     /// Delete the results that an experiment's latest run does not use
-    Prune(results::Folder),
+    Prune(results::Pruning),
     /// Render one image
     #[command(
         after_help = "Example:\n  abbe render configs/scenes/cornell.toml -o cornell.png --spp 256 --set film.filter=tent"
@@ -99,7 +99,7 @@ fn execute(Arguments { command, threads }: Arguments, registry: &Registry) -> Re
         Command::Status(folder) => results::status(&folder),
         Command::Report(folder) => results::report(&folder),
         Command::Verify(arguments) => results::verify(&arguments, registry),
-        Command::Prune(folder) => results::prune(&folder),
+        Command::Prune(arguments) => results::prune(&arguments),
         Command::Diff(arguments) => diff::execute(&arguments),
         Command::Check(arguments) => check::execute(&arguments, registry),
         Command::Inspect(subject) => inspect::execute(&subject, registry),

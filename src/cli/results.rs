@@ -32,6 +32,15 @@ pub struct Verification {
     experiment: Option<PathBuf>,
 }
 
+#[derive(clap::Args)]
+pub struct Pruning {
+    #[command(flatten)]
+    results: Folder,
+    /// Delete them. Without this, only say how much would go
+    #[arg(long)]
+    yes: bool,
+}
+
 fn megabytes(bytes: u64) -> String {
     format!("{:.1} MB", bytes as f64 / 1e6)
 }
@@ -41,7 +50,7 @@ fn staleness(plan: &Plan, file: &Path) -> Option<String> {
     let changed = plan.provenance.changed_inputs(file);
     let names = changed[..changed.len().min(LISTED)].join(", ");
     (!changed.is_empty())
-        .then(|| format!("{names} changed since the run. `abbe run` does whichever jobs that affects"))
+        .then(|| format!("{names} changed since the run. If that affects any job, `abbe run` does it again"))
 }
 
 pub fn status(Folder { folder }: &Folder) -> Result<String> {
@@ -94,9 +103,19 @@ pub fn report(Folder { folder }: &Folder) -> Result<String> {
     report::write(&plan, &store)
 }
 
-pub fn prune(Folder { folder }: &Folder) -> Result<String> {
-    let (store, plan) = Store::open(folder)?;
-    Ok(format!("Deleted {} that the latest run does not use", megabytes(store.prune(&plan)?)))
+pub fn prune(Pruning { results, yes }: &Pruning) -> Result<String> {
+    let (store, plan) = Store::open(&results.folder)?;
+    let latest = format!(
+        "the latest run, {}“{}”",
+        if plan.provenance.is_quick { "a quick look at " } else { "" },
+        plan.presentation.title
+    );
+    if *yes {
+        return Ok(format!("Deleted {} not used by {latest}", megabytes(store.prune(&plan)?)));
+    }
+    let unused = store.unused(&plan)?;
+    let (files, size) = (counted(unused.len(), "file"), megabytes(unused.iter().map(|(_, size)| size).sum()));
+    Ok(format!("{files} of {size} are not used by {latest}. With --yes, they are deleted"))
 }
 
 pub fn verify(arguments: &Verification, registry: &Registry) -> Result<String> {
@@ -142,6 +161,11 @@ pub fn verify(arguments: &Verification, registry: &Registry) -> Result<String> {
         )
         .ok();
     }
-    faults.iter().take(LISTED).for_each(|fault| text.extend(["\n", fault]));
-    if faults.is_empty() { Ok(text) } else { Err(Error::new(text)) }
+    if faults.is_empty() {
+        return Ok(text);
+    }
+    Err(Error::new(format!(
+        "the results are not as recorded\n{}\n{text}",
+        faults[..faults.len().min(LISTED)].join("\n")
+    )))
 }

@@ -30,6 +30,8 @@ pub struct SceneDescription {
     #[serde(default)]
     pub transport: TransportDescription,
     #[serde(default)]
+    pub accelerator: AcceleratorDescription,
+    #[serde(default)]
     pub materials: BTreeMap<String, Node>,
     #[serde(default)]
     pub shapes: Vec<Node>,
@@ -40,6 +42,20 @@ pub struct SceneDescription {
     pub lights: Vec<Located<LightDescription>>,
     #[serde(default)]
     pub portals: Vec<Located<PortalDescription>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct AcceleratorDescription {
+    #[serde(rename = "type")]
+    pub kind: AcceleratorKind,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum AcceleratorKind {
+    #[default]
+    Bvh,
 }
 
 #[derive(Deserialize)]

@@ -52,9 +52,12 @@ impl<'a> Comparison<'a> {
         else {
             return Ok(None);
         };
+        let reference = series[baseline].case.reference;
         series.par_iter_mut().enumerate().filter(|(index, _)| *index != baseline).for_each(|(_, series)| {
-            (series.speedup, series.against_baseline) =
-                (series.last().speedup_over(&rung), series.tiles.compare(&tiles));
+            (series.speedup, series.against_baseline) = (
+                series.last().speedup_over(&rung).filter(|_| series.case.reference == reference),
+                series.tiles.compare(&tiles),
+            );
         });
         series[baseline].speedup = Some(Estimate { value: 1.0, interval: None });
         let comparison = Self { scene: plan.cases[first].scene, series, tests: 0, baseline };

@@ -21,8 +21,9 @@ const QUICK_SECONDS: f64 = 0.25;
 /// Keys that the experiment's own ladder and seeds would silently override.
 const RESERVED_KEYS: [(&str, &str); 2] = [("sampler.spp", "spp"), ("sampler.seed", "seeds")];
 
-/// The keys that only some kinds of experiment have.
-const KINDS_OF_KEYS: [(&[&str], &[Kind]); 8] = [
+/// The kinds of experiment that have each of some keys.
+const KINDS_OF_KEYS: [(&[&str], &[Kind]); 9] = [
+    (&["spp", "title"], &[Kind::Convergence, Kind::Integrands, Kind::Throughput, Kind::Traversal]),
     (&["scenes"], &[Kind::Convergence, Kind::Throughput, Kind::Traversal]),
     (&["integrands"], &[Kind::Integrands]),
     (&["seeds", "figures"], &[Kind::Convergence, Kind::Integrands]),
@@ -65,6 +66,23 @@ impl SceneEntry {
 impl Design {
     pub fn new(source: &Arc<Source>, is_quick: bool) -> Result<Self> {
         let description = import::parse_toml(source)?;
+        if let Some(entry) =
+            description.entries().iter().find(|entry| ["shapes", "camera"].contains(&&*entry.key))
+        {
+            let error = entry.key_origin.error("this is a key of a scene, and not of an experiment");
+            return Err(error.help(
+                "`abbe render` takes a scene. An experiment lists it in `scenes`, and changes it in `[set]`",
+            ));
+        }
+        for table in ["set", "sweep"].into_iter().filter_map(|name| description.get(name)) {
+            let is_misplaced =
+                |entry: &&Entry| KINDS_OF_KEYS.iter().any(|(keys, _)| keys.contains(&&*entry.key));
+            if let Some(entry) = table.entries().iter().find(is_misplaced) {
+                return Err(entry
+                    .key_origin
+                    .error("this key of the experiment must come before the first `[table]`"));
+            }
+        }
         let (written, origin): (ExperimentDescription, _) =
             (description.parse()?, description.origin.clone());
         let kind = written.kind.unwrap_or(if written.integrands.is_some() {

@@ -1,6 +1,6 @@
 //! Another renderer's images and times, as variants.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde_json::json;
 
@@ -54,7 +54,7 @@ impl Reader<'_> {
                 own.iter().flat_map(|entry| entry.files.iter()).map(|file| file.origin.node(&*file.value));
             let (files, seconds) = (
                 name.origin.node(files.collect::<Vec<_>>()),
-                own.iter().map(|entry| json!([entry.spp.map(|spp| spp.0), entry.seconds])),
+                own.iter().map(|entry| json!([entry.spp.map(|spp| spp.0), entry.seconds, entry.files.len()])),
             );
             let case = Case {
                 scene,
@@ -82,13 +82,16 @@ impl Reader<'_> {
                 .origin
                 .error("expected a file for each seed, and `seconds` for all or for each"));
         }
-        let mut imports = Vec::new();
+        let (mut imports, mut contents) = (Vec::new(), HashSet::new());
         for (file, seconds) in entry.files.iter().zip(&seconds) {
             let path = file.origin.resolve(file);
             let found = self.assets.picture(&path).map_err(|error| error.or_at(&file.origin))?.0.size;
             if found != size {
                 let ([w, h], [rw, rh]) = (found, size);
                 return Err(file.origin.error(format!("the reference is {rw}×{rh}, and this is {w}×{h}")));
+            }
+            if !contents.insert(self.assets.resolved(&file.origin.node(&*file.value)).to_string()) {
+                return Err(file.origin.error("this image is listed already, and each seed needs its own"));
             }
             imports.push((path, seconds.0));
         }

@@ -89,17 +89,26 @@ impl Store {
         self.ledger().into_iter().filter(is_changed).map(|(name, _)| name).collect()
     }
 
-    /// Writes the outputs of a plan, and deletes those of earlier ones.
+    /// Writes the outputs of a plan, and deletes those of earlier ones that it does not read.
     pub fn publish(&self, plan: &Plan, Outputs(outputs): &Outputs) -> Result<()> {
         let lock = self.lock()?;
         let mut ledger = self.ledger();
-        let mut changed = Vec::new();
+        let (mut changed, inputs) = (Vec::new(), plan.provenance.input_paths(self.folder()));
+        let is_input =
+            |name: &str| self.folder().join(name).canonicalize().is_ok_and(|path| inputs.contains(&path));
         for (name, (hash, contents)) in outputs {
             let ours = ledger.entry(name.clone()).or_default();
             ours.insert(hash.clone());
             match present(&self.folder().join(name)) {
                 Some(found) if !ours.contains(&found) => return Err(self.in_the_way(name)),
                 Some(found) if found == *hash => {}
+                Some(_) if is_input(name) => {
+                    let error = Error::in_file(
+                        &self.folder().join(name),
+                        "the experiment reads this, so abbe will not replace it",
+                    );
+                    return Err(error.help("move it out of the folder of results, and name it there"));
+                }
                 _ => changed.push((self.folder().join(name), contents)),
             }
         }
@@ -121,7 +130,7 @@ impl Store {
             let path = self.folder().join(name);
             let is_within =
                 Path::new(name).components().all(|part| matches!(part, std::path::Component::Normal(_)));
-            if is_within && present(&path).is_some_and(|found| ours.contains(&found)) {
+            if is_within && !is_input(name) && present(&path).is_some_and(|found| ours.contains(&found)) {
                 std::fs::remove_file(&path).map_err(|error| Error::in_file(&path, error))?;
             }
         }

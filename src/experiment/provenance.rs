@@ -1,6 +1,6 @@
 //! Which program, machine and files made some results.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -100,6 +100,15 @@ impl Provenance {
     /// Where the experiment's file is now: it may have moved with the folder of results, or stayed behind.
     pub fn file(&self, folder: &Path) -> Option<PathBuf> {
         self.paths.iter().rev().map(|path| folder.join(path)).find(|path| path.is_file())
+    }
+
+    /// The true paths of the inputs that can be found from a folder of results.
+    pub(super) fn input_paths(&self, folder: &Path) -> BTreeSet<PathBuf> {
+        let file = self.file(folder);
+        self.inputs
+            .keys()
+            .filter_map(|name| file.as_ref()?.parent()?.join(name).canonicalize().ok())
+            .collect()
     }
 
     /// The inputs that are no longer as they were, if the experiment's file is this one.

@@ -22,7 +22,7 @@ const QUICK_SPP: u32 = 256;
 
 /// A description less whatever changes only the noise or a PNG.
 fn converged(description: &Node) -> Result<Node> {
-    let mut converged = description.without(&["sampler", "integrator", "transport"]);
+    let mut converged = description.without(&["sampler", "integrator", "transport", "accelerator"]);
     let origin = &description.origin;
     let section = |name| description.get(name).cloned().unwrap_or_else(|| origin.table([]));
     converged.set(

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::time::Duration;
 
+use rayon::prelude::*;
+
 use super::locks::{self, Cores};
 use super::reading::Recipe;
 use super::{Experiment, Image, Job, Owner, Record, Store, hash, provenance, traversal};
@@ -84,7 +86,13 @@ impl<'a> Runner<'a> {
     /// Does those of some jobs that the store lacks, and returns their number.
     pub fn run(&mut self, jobs: &[Job], store: &Store, observe: Observer) -> Result<usize> {
         let plan = &self.experiment.plan;
-        let missing: Vec<Job> = jobs.iter().filter(|job| store.get(plan, job).is_none()).copied().collect();
+        // Whoever takes the lock of a finished job finds it done, so the file can go.
+        let tidy = |job: &Job| {
+            ["checkpoint", "lock"].map(|kind| std::fs::remove_file(store.file(plan, job, kind)).ok())
+        };
+        let (done, missing): (Vec<Job>, Vec<Job>) =
+            jobs.par_iter().partition(|job| store.get(plan, job).is_some());
+        done.iter().for_each(|job| _ = tidy(job));
         let mut count = 0;
         self.for_each(&missing, observe, |runner, job, watch| {
             let lock = store.file(plan, job, "lock");
@@ -100,9 +108,7 @@ impl<'a> Runner<'a> {
                 store.put(plan, job, &record, image.as_deref())?;
                 count += 1;
             }
-            // Whoever takes the lock from now on finds the job done, so the file can go.
-            checkpoints.discard();
-            std::fs::remove_file(lock).ok();
+            tidy(job);
             Ok(())
         })?;
         Ok(count)

@@ -32,16 +32,33 @@ impl std::str::FromStr for Shard {
 
 impl Shard {
     /// For each job, the number of its shard. The costliest go first, each to the shard with the least so far.
+    ///
+    /// So that a slow machine favours no variant, those of one scene, budget and seed go together, if that
+    /// leaves something for every shard.
     pub fn deal(plan: &Plan, jobs: &[Job], count: u32) -> Vec<u32> {
-        let mut order: Vec<_> =
-            jobs.iter().map(|job| Reverse(plan.cost(job) as u64 + 1)).zip(0..jobs.len()).collect();
-        order.sort_unstable();
+        let lots = |are_together: bool| {
+            let mut lots = BTreeMap::<_, (u128, Vec<usize>)>::new();
+            for (index, job) in jobs.iter().enumerate() {
+                let scene = plan.case(job.owner).filter(|_| are_together).map(|case| case.scene);
+                let (cost, members) = lots.entry((scene.ok_or(job.owner), job.step, job.seed)).or_default();
+                *cost += plan.cost(job) as u128 + 1;
+                members.push(index);
+            }
+            lots.into_values().collect::<Vec<_>>()
+        };
+        let together = lots(true);
+        let of_runs =
+            together.iter().filter(|(_, members)| plan.case(jobs[members[0]].owner).is_some()).count();
+        let mut lots = if of_runs >= count as usize { together } else { lots(false) };
+        lots.sort_by_key(|(cost, _)| Reverse(*cost));
         let mut loads: BinaryHeap<_> =
-            (1..=count).take(jobs.len()).map(|shard| Reverse((0_u128, shard))).collect();
+            (1..=count).take(lots.len()).map(|shard| Reverse((0, shard))).collect();
         let mut shards = vec![0; jobs.len()];
-        for (Reverse(cost), job) in order {
+        for (cost, members) in lots {
             let mut least = loads.peek_mut().expect("there is a shard");
-            (least.0.0, shards[job]) = (least.0.0 + u128::from(cost), least.0.1);
+            let Reverse((load, shard)) = &mut *least;
+            *load += cost;
+            members.into_iter().for_each(|index| shards[index] = *shard);
         }
         shards
     }

@@ -42,8 +42,9 @@ impl Rung {
         let error = |run: &Run, metric| run.errors.expect("it has been measured")[metric];
         let errors = Metric::ALL.map(|metric| Estimate::of(runs.iter().map(|run| error(run, metric))));
         let relmse = errors[Metric::Relmse as usize].value;
-        // Where the floor is high, the difference is rough. No error is less than its variance.
-        let excess = floor.min(relmse - variance.unwrap_or(0.0));
+        // A bias below the floor cannot be told from a reference that is noisier than its pieces show.
+        let squared_bias = variance.map(|variance| relmse - variance - floor);
+        let excess = floor + squared_bias.filter(|&bias| bias < floor).unwrap_or(0.0);
         let seconds = |run: &Run| if kind == Kind::Integrands { 1.0 } else { run.record().seconds };
         let own = |run: &Run| [error(run, Metric::Relmse) - excess, seconds(run), run.record().spp.into()];
         let own: Vec<_> = runs.iter().map(own).collect();
@@ -54,7 +55,7 @@ impl Rung {
             seconds: mean(runs.iter().map(|run| run.record().seconds)),
             errors,
             variance,
-            squared_bias: variance.map(|variance| relmse - variance - floor),
+            squared_bias,
             efficiency: Estimate::bootstrap(&[&own], Scale::Logarithmic, |means| efficiency(means[0])),
             own,
         }

@@ -100,15 +100,18 @@ pub fn submit(
         ("--time", settings.time.as_ref().map(ToString::to_string)),
         ("--mem", settings.memory.as_ref().map(ToString::to_string)),
     ];
-    let mut common: Vec<OsString> =
+    let common: Vec<OsString> =
         given.into_iter().filter_map(|(option, value)| Some(format!("{option}={}", value?).into())).collect();
-    common.extend(["--chdir".into(), logs.clone().into()]);
+    // Slurm expands % anywhere in a log's path, and drops backslashes.
+    let pattern = logs.to_str().filter(|path| !path.contains('\\')).map(|path| path.replace('%', "%%"));
+    let pattern =
+        pattern.ok_or_else(|| Error::in_file(&logs, "Slurm cannot write logs to a folder of this name"))?;
     let with =
         |own: Vec<String>| common.iter().cloned().chain(own.into_iter().map(Into::into)).collect::<Vec<_>>();
     let threads: OsString = format!("--threads={cpus}").into();
 
     let numbers: Vec<String> = shards.iter().map(ToString::to_string).collect();
-    let mut options = vec![format!("--array={}", numbers.join(",")), "--output=%A-%a.log".into()];
+    let mut options = vec![format!("--array={}", numbers.join(",")), format!("--output={pattern}/%A-%a.log")];
     options.extend(jobs.iter().any(|job| plan.is_timed(job)).then(|| "--exclusive".into()));
     let file = plan.provenance.paths[0].clone().into();
     let command = [
@@ -124,7 +127,8 @@ pub fn submit(
     let array = sbatch(&with(options), &script("task.sh", TASK_SCRIPT)?, &command)?;
 
     // After failures too: the report then says what is missing.
-    let options = with(vec![format!("--dependency=afterany:{array}"), "--output=%j-report.log".into()]);
+    let options =
+        with(vec![format!("--dependency=afterany:{array}"), format!("--output={pattern}/%j-report.log")]);
     let report = sbatch(
         &options,
         &script("report.sh", REPORT_SCRIPT)?,

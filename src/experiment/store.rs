@@ -65,7 +65,9 @@ fn marker_name() -> String {
 fn listing(folder: &Path) -> Result<Vec<PathBuf>> {
     let paths = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     match paths {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(Vec::new())
+        }
         paths => paths.map_err(|error| Error::in_file(folder, error)),
     }
 }

@@ -170,9 +170,9 @@ impl<'a> Scene<'a> {
                 super::counted(best.threads() as usize, "thread"),
             );
             let mut text = format!(
-                "“{}” takes {} million {unit} a second on {threads}",
+                "“{}” does {} million {unit} a second on {threads}",
                 self.label(best),
-                with_interval(rate)
+                short(rate.value)
             );
             if let Some((other, _)) =
                 ranked.iter().skip(2).find(|(timing, _)| baseline.as_ref() == Some(&timing.case.variant))
@@ -193,7 +193,8 @@ impl<'a> Scene<'a> {
     }
 
     fn plot(&self) -> Plot {
-        let line = |family: &Vec<&Timing>| Line {
+        let line = |(style, family): (usize, &Vec<&Timing>)| Line {
+            style,
             label: self.label(family[0]),
             points: family.iter().map(|timing| (timing.threads().into(), timing.rate())).collect(),
         };
@@ -205,7 +206,7 @@ impl<'a> Scene<'a> {
         Plot {
             across: "threads",
             up,
-            lines: self.families.iter().take(MOST_LINES).map(line).collect(),
+            lines: self.families.iter().take(MOST_LINES).enumerate().map(line).collect(),
             floor: None,
         }
     }

@@ -1,7 +1,7 @@
 //! The tables and plots of a scene whose images, or integrals, are measured against a reference.
 
 use super::numbers::{or_unknown, short, slope, with_interval};
-use super::plot::{Line, MOST_LINES, Plot};
+use super::plot::{Line, MOST_LINES, Plot, STYLES};
 use super::{Section, Table, chains, findings};
 use crate::config::experiment::{Kind, Work};
 use crate::experiment::{Comparison, Outcome, Plan, Series};
@@ -66,9 +66,17 @@ fn table(plan: &Plan, all: &[&Series], columns: &[Column]) -> Table {
     Table { headings, names: 1, rows: all.iter().map(row).collect() }
 }
 
+/// A variant's place in its scene, so that it looks the same in every plot. `None` if there are too many.
+fn style(plan: &Plan, series: &Series) -> Option<usize> {
+    let [first, end] =
+        [0, 1].map(|step| plan.cases.partition_point(|case| case.scene < series.case.scene + step));
+    (end - first <= STYLES).then_some(series.number - first)
+}
+
 /// A metric against a measure of work.
 pub fn plot(plan: &Plan, shown: &[&Series], metric: Metric, work: Work) -> Plot {
-    let line = |series: &&Series| Line {
+    let line = |(place, series): (usize, &&Series)| Line {
+        style: style(plan, series).unwrap_or(place),
         label: plan.presentation.label(series.case).into(),
         points: series
             .rungs
@@ -84,7 +92,7 @@ pub fn plot(plan: &Plan, shown: &[&Series], metric: Metric, work: Work) -> Plot 
             Work::Seconds => "seconds",
         },
         up: metric.label(),
-        lines: shown.iter().map(line).collect(),
+        lines: shown.iter().enumerate().map(line).collect(),
         floor: shown.iter().filter_map(|series| Some(series.floor?[unit?])).reduce(f64::max),
     }
 }
@@ -92,14 +100,15 @@ pub fn plot(plan: &Plan, shown: &[&Series], metric: Metric, work: Work) -> Plot 
 /// The mean power of the error at each distance from the frequency 0.
 pub fn spectra(plan: &Plan, shown: &[&Series]) -> Plot {
     let point = |[frequency, value]: [f64; 2]| (frequency, Estimate { value, interval: None });
-    let line = |series: &&Series| Line {
+    let line = |(place, series): (usize, &&Series)| Line {
+        style: style(plan, series).unwrap_or(place),
         label: plan.presentation.label(series.case).into(),
         points: series.spectrum.iter().flat_map(|spectrum| spectrum.radial()).map(point).collect(),
     };
     Plot {
         across: "cycles per pixel",
         up: "power of the error",
-        lines: shown.iter().map(line).collect(),
+        lines: shown.iter().enumerate().map(line).collect(),
         floor: None,
     }
 }

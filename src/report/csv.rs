@@ -31,7 +31,9 @@ impl Sheet {
     /// Begins a row.
     fn row(&mut self, plan: &Plan, case: &Case) -> &mut Self {
         self.rows.push(Vec::new());
-        self.text("scene", &plan.scenes[case.scene].0).text("variant", &case.variant)
+        self.text("scene", &plan.scenes[case.scene].0)
+            .text("variant", &case.variant)
+            .text("label", plan.presentation.label(case))
     }
 
     fn text(&mut self, column: &str, text: impl ToString) -> &mut Self {
@@ -132,11 +134,11 @@ fn add_rung(sheet: &mut Sheet, plan: &Plan, comparison: &Comparison, series: &Se
         .number("reference_variance", series.floor.map(|floor| floor[1]))
         .estimate("efficiency", rung.efficiency);
     let (baseline, is_last) = (comparison.baseline(), std::ptr::eq(rung, series.last()));
-    let like = baseline.rungs.iter().find(|other| other.budget == rung.budget);
-    let speedup = if is_last || series.number == baseline.number {
-        series.speedup
-    } else {
-        like.and_then(|like| rung.speedup_over(like))
+    let like =
+        baseline.rungs.iter().find(|other| other.budget == rung.budget && comparison.should_agree(series));
+    let speedup = match like {
+        Some(like) if series.number != baseline.number => rung.speedup_over(like),
+        _ => series.speedup.filter(|_| is_last || like.is_some()),
     };
     sheet
         .estimate("speedup", speedup)

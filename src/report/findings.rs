@@ -49,9 +49,9 @@ pub fn times(ratio: Estimate) -> String {
 /// Whether a lead is more than noise.
 pub fn verdict(lead: Estimate) -> &'static str {
     match lead.interval {
-        None => "These runs are too few to tell that from chance.",
-        Some(_) if lead.excludes(1.0) => "That lead is clear of the noise.",
-        Some(_) => "That lead is within the noise.",
+        None => "These runs are too few to tell a lead from chance.",
+        Some(_) if lead.excludes(1.0) => "The lead over the next best is clear of the noise.",
+        Some(_) => "The lead over the next best is within the noise.",
     }
 }
 
@@ -75,7 +75,10 @@ fn winner(outcome: &Outcome, comparison: &Comparison) -> Option<String> {
         (_, Budget::Seconds(seconds)) => ("efficient", format!("{seconds} s")),
     };
     let lead = best.last().speedup_over(second.last())?;
-    let mut text = format!("{} is the most {quality} at {budget}: ", name(best));
+    let are_level = comparison.series.iter().all(|series| series.last().budget == best.last().budget);
+    let budget =
+        if are_level { format!(" at {budget}") } else { ", with each at its own greatest budget".into() };
+    let mut text = format!("{} is the most {quality}{budget}: ", name(best));
     let is_baseline = |series: &Series| series.number == baseline.number;
     if let Some(gain) = best.speedup.filter(|_| !is_baseline(best) && !is_baseline(second)) {
         text += &format!("{} the baseline {}, and ", times(gain), name(baseline));
@@ -112,6 +115,25 @@ fn difference(series: &Series, test: &Agreement) -> String {
     )
 }
 
+/// Says which tests were made, given that they passed.
+fn all_clear(comparison: &Comparison) -> Option<Finding> {
+    let count = |is_tested: &dyn Fn(&Series) -> bool| {
+        comparison.series.iter().filter(|series| is_tested(series)).count()
+    };
+    let by_reference = count(&|series| series.against_reference.is_some());
+    let by_baseline = count(&|series| series.against_baseline.is_some() && comparison.should_agree(series));
+    let (tested, other) =
+        if by_reference > 0 { (by_reference, "the reference") } else { (by_baseline, "the baseline") };
+    let which = match tested {
+        0 => return None,
+        _ if tested == comparison.series.len() => "no variant".into(),
+        _ => format!("none of {} of the {} variants", tested, comparison.series.len()),
+    };
+    Some(plain(format!(
+        "Welch's test over tiles finds that {which} differs from {other} by more than noise."
+    )))
+}
+
 fn agreement(outcome: &Outcome, comparison: &Comparison) -> Vec<Finding> {
     let failed = |test: Option<Agreement>| test.filter(|test| test.fails(comparison.tests));
     let (baseline, mut faults, mut expected) =
@@ -128,20 +150,17 @@ fn agreement(outcome: &Outcome, comparison: &Comparison) -> Vec<Finding> {
             }
             // A baseline that is off disagrees with all that are right.
             Some(test) if failed(comparison.baseline().against_reference).is_none() => {
-                faults.push(warning(claim(&format!("{baseline}, though it should"), test)));
+                faults.push(warning(claim(&format!("{baseline}, which has the same reference"), test)));
             }
             _ => {}
         }
     }
-    let is_tested =
-        comparison.series.iter().any(|series| series.against_baseline.or(series.against_reference).is_some());
-    let all_clear =
-        (faults.is_empty() && is_tested).then(|| plain("Welch's test over tiles finds no bias.".into()));
+    let all_clear = faults.is_empty().then(|| all_clear(comparison)).flatten();
     few(faults).into_iter().chain(few(expected)).chain(all_clear).collect()
 }
 
 /// What makes one variant's figures doubtful.
-fn doubts(outcome: &Outcome, series: &Series) -> [Option<String>; 3] {
+fn doubts(outcome: &Outcome, series: &Series) -> [Option<String>; 4] {
     let (name, runs, last) = (quoted(outcome, series), &outcome.runs[series.number], series.last());
     let lost: u64 = runs.iter().map(|run| run.record().counters.get(Counters::NON_FINITE)).sum();
     let is_spoilt = series.rungs.iter().any(|rung| !rung.error(Metric::Mse).value.is_finite());
@@ -149,7 +168,14 @@ fn doubts(outcome: &Outcome, series: &Series) -> [Option<String>; 3] {
         Budget::Seconds(limit) if rung.seconds > 1.2 * limit => Some((rung.seconds, limit)),
         _ => None,
     });
+    let unexplained = last
+        .squared_bias
+        .filter(|_| series.floor.is_none())
+        .map(|bias| 100.0 * bias / last.error(Metric::Relmse).value);
     [
+        unexplained.filter(|&share| share > 25.0).map(|share| {
+            format!("{share:.0}% of the relMSE of {name} is not its own noise. It is bias, or the noise of the reference, which is not known.")
+        }),
         (is_spoilt || lost > 0).then(|| {
             format!("{name} has {} that are infinite or NaN.", if is_spoilt { "pixels" } else { "samples" })
         }),
@@ -175,9 +201,17 @@ pub fn of_scene(outcome: &Outcome, comparison: &Comparison) -> Vec<Finding> {
     };
     if let share @ 0.25.. = comparison.series.iter().map(share).fold(0.0, f64::max) {
         findings.push(warning(format!(
-            "The reference's own noise is up to {:.0}% of a relMSE here. Speed-ups and slopes allow for it; a greater `reference.spp` lowers it.",
+            "The reference's own noise is up to {:.0}% of a relMSE here. Speed-ups and slopes leave it out, and any bias below it. A greater `reference.spp` lowers it.",
             100.0 * share.min(1.0)
         )));
+    }
+    for series in comparison.series.iter().filter(|series| series.floor.is_some_and(|floor| floor[1] > 0.0)) {
+        let pieces = series.case.reference.iter().flat_map(|&number| &outcome.pieces[number]);
+        if pieces.map(|piece| f64::from(piece.record().spp)).sum::<f64>() <= series.last().spp {
+            let text = "The reference has no more samples than a run, so even its noise and the bias are measured badly.";
+            findings.push(warning(text.into()));
+            break;
+        }
     }
     let is_brief = |series: &Series| series.last().seconds < BRIEF_SECONDS;
     if outcome.plan.kind == Kind::Convergence
@@ -189,7 +223,7 @@ pub fn of_scene(outcome: &Outcome, comparison: &Comparison) -> Vec<Finding> {
         ));
     }
     let doubts: Vec<_> = comparison.series.iter().map(|series| doubts(outcome, series)).collect();
-    for kind in 0..3 {
+    for kind in 0..4 {
         findings.extend(few(doubts.iter().filter_map(|doubts| doubts[kind].clone()).map(warning).collect()));
     }
     findings
@@ -214,8 +248,18 @@ pub fn notes(outcome: &Outcome) -> Vec<Finding> {
             runs.iter().map(|run| (&run.record().cpu, case.threads.is_none().then_some(run.record().threads)))
         })
         .collect();
-    if machines.len() > 1 && plan.kind != Kind::Integrands {
-        notes.push(warning("The runs had different CPUs or numbers of threads, which results.csv gives, so their times do not compare.".into()));
+    match Vec::from_iter(machines)[..] {
+        _ if plan.kind == Kind::Integrands => {}
+        [(cpu, threads)] => {
+            let threads = threads
+                .map_or(String::new(), |threads| format!("{} of ", counted(threads as usize, "thread")));
+            notes.push(plain(format!("Times are from {threads}{cpu}.")));
+        }
+        [_, _, ..] => {
+            let text = "The runs had different CPUs or numbers of threads, which results.csv gives, so their times do not compare.";
+            notes.push(warning(text.into()));
+        }
+        [] => {}
     }
     let pinned = outcome.pieces.iter().enumerate().filter_map(|(number, pieces)| {
         let other = pieces.iter().map(|piece| &piece.record().build).find(|build| **build != plan.build)?;

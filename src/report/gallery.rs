@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use crate::config::Result;
-use crate::experiment::{Outcome, Run, Series};
+use crate::experiment::{Outcome, Run, Rung, Series};
 use crate::film::{Picture, Window};
+use crate::render::Budget;
 use crate::statistics::{Metric, Yardstick};
 
 /// The first run of a variant at one budget.
@@ -23,15 +24,24 @@ pub struct Gallery<'a> {
 }
 
 impl<'a> Gallery<'a> {
-    /// Each series at a budget, or if it lacks that at its greatest. There must be a series.
-    pub fn new(outcome: &'a Outcome, shown: &[&'a Series], budget: Option<f64>) -> Result<Self> {
+    /// Each series at its budget that is nearest to an amount, or to the experiment's greatest. There must be a series.
+    pub fn new(outcome: &'a Outcome, shown: &[&'a Series], amount: Option<f64>) -> Result<Self> {
+        let greatest = outcome.plan.cases[0].ladder.steps.last().expect("a ladder has steps").budget;
+        // Another renderer's budgets may be of the other kind.
+        let distance = |rung: &Rung| {
+            let own = match (rung.budget, greatest) {
+                (Budget::Samples(_), Budget::Seconds(_)) => rung.seconds,
+                (own, _) => own.amount(),
+            };
+            libm::log(own / amount.unwrap_or(greatest.amount())).abs()
+        };
         let mut gallery = Self { exhibits: Vec::new(), references: BTreeMap::new() };
         for series in shown.iter().filter(|series| series.case.ladder.size == shown[0].case.ladder.size) {
             let rung = series
                 .rungs
                 .iter()
-                .find(|rung| Some(rung.budget.amount()) == budget)
-                .unwrap_or(series.last());
+                .min_by(|a, b| distance(a).total_cmp(&distance(b)))
+                .expect("a series has runs");
             let (run, reference) = (
                 &outcome.runs[series.number][rung.runs.start],
                 series.case.reference.expect("a series has one"),
@@ -47,9 +57,24 @@ impl<'a> Gallery<'a> {
         Ok(gallery)
     }
 
-    /// The first exhibit's reference, whose exposure all share.
+    /// The brightest reference, whose exposure all share.
     pub fn yardstick(&self) -> &Yardstick {
-        &self.references[&self.exhibits[0].reference]
+        self.references
+            .values()
+            .min_by(|a, b| a.exposure().total_cmp(&b.exposure()))
+            .expect("each exhibit has one")
+    }
+
+    /// What each reference is called.
+    pub fn reference_labels(&self) -> impl Iterator<Item = String> {
+        self.references.keys().map(|number| {
+            let owner = self
+                .exhibits
+                .iter()
+                .find(|exhibit| exhibit.reference == *number)
+                .filter(|_| self.references.len() > 1);
+            owner.map_or("reference".into(), |owner| format!("reference of {}", owner.label))
+        })
     }
 
     pub fn size(&self) -> [u32; 2] {
@@ -61,7 +86,7 @@ impl<'a> Gallery<'a> {
         self.references[&exhibit.reference].map(metric, &exhibit.picture)
     }
 
-    /// Of a grid of squares, the one where all exhibits together have the greatest FLIP, and the median one.
+    /// Of a grid of squares, the one where all exhibits together have the greatest FLIP, and the upper quartile.
     /// No variant is favoured by that.
     pub fn usual_crops(&self) -> Vec<Window> {
         let (size, shorter) = (self.size(), self.size()[0].min(self.size()[1]));
@@ -75,7 +100,7 @@ impl<'a> Gallery<'a> {
         };
         let mut squares: Vec<_> = corners.map(scored).collect();
         squares.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let mut crops = vec![squares[0].1, squares[squares.len() / 2].1];
+        let mut crops = vec![squares[0].1, squares[squares.len() / 4].1];
         crops.dedup();
         crops
     }

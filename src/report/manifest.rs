@@ -59,6 +59,7 @@ pub fn json(outcome: &Outcome, outputs: &Outputs) -> String {
         "hash": "BLAKE3",
         "inputs": plan.provenance.inputs,
         "outputs": outputs.hashes(),
+        "presentation": plan.presentation,
         "experiment": plan.provenance.text,
         "scenes": plan.scenes.iter().cloned().collect::<serde_json::Map<_, _>>(),
         "references": references.collect::<Value>(),

@@ -46,6 +46,9 @@ const ILLUSTRATED_SCENES: usize = 16;
 /// The most scenes, and rows of a table, that the terminal shows.
 const PRINTED: usize = 40;
 
+/// A page has no room for these columns.
+const NOT_IN_LATEX: [&str; 6] = ["trimmed", "variance", "bias²", "scaling", "leaves per ray", "hits"];
+
 /// All that is said of one scene.
 struct Section<'a> {
     scene: usize,
@@ -93,7 +96,10 @@ pub fn write(plan: &Plan, store: &Store) -> Result<String> {
     csv::add(outcome, &mut outputs)?;
     names::add_images(outcome, &mut outputs)?;
     for section in &sections {
-        outputs.add(format!("tables/{}.tex", names::of_scene(plan, section.scene)), section.table.latex());
+        outputs.add(
+            format!("tables/{}.tex", names::of_scene(plan, section.scene)),
+            section.table.without(&NOT_IN_LATEX).latex(),
+        );
     }
     let figures = figures::add(outcome, &sections, &mut outputs)?;
     outputs.add(PAGE, page::html(outcome, &notes, &sections, &figures)?);

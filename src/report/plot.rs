@@ -11,6 +11,9 @@ pub const COLOURS: [&str; 7] = ["#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc
 /// The corners of each marker, and the angle of its first. They differ, for print in grey.
 const MARKERS: [(u32, f64); 5] = [(16, 0.0), (4, PI / 4.0), (3, -PI / 2.0), (4, 0.0), (3, PI / 2.0)];
 
+/// So many styles all differ.
+pub const STYLES: usize = COLOURS.len() * MARKERS.len();
+
 pub const MOST_LINES: usize = 12;
 
 /// A line with more points has no markers, and so many places may be the ticks across.
@@ -18,6 +21,8 @@ const FEW_POINTS: usize = 12;
 
 pub struct Line {
     pub label: String,
+    /// It chooses the colour, the marker and the dashes.
+    pub style: usize,
     pub points: Vec<(f64, Estimate)>,
 }
 
@@ -83,23 +88,22 @@ fn stroke(colour: &str, thickness: f64, is_dashed: bool) -> String {
     format!(r#"fill="none" stroke="{colour}" stroke-width="{thickness}" stroke-linejoin="round"{dashes}"#)
 }
 
-/// Draws in the style of one of the lines. When the colours run out, they come round again in dashes.
-fn trace(svg: &mut Svg, number: usize, points: &[Point], marked: &[Point]) {
-    let (colour, (corners, first)) = (COLOURS[number % COLOURS.len()], MARKERS[number % MARKERS.len()]);
-    svg.path(points.iter().copied(), false, &stroke(colour, 1.0, number >= COLOURS.len()));
-    for [x, y] in marked {
-        let corner = |corner: u32| {
-            let ((sin, cos), radius) = (
-                libm::sincos(first + TAU * f64::from(corner) / f64::from(corners)),
-                1.5 + 2.7 / f64::from(corners),
-            );
-            [x + radius * cos, y + radius * sin]
-        };
-        svg.path((0..corners).map(corner), true, &format!(r#"fill="{colour}""#));
-    }
-}
-
 impl Line {
+    /// Draws in its style. When the colours run out, they come round again in dashes.
+    fn trace(&self, svg: &mut Svg, points: &[Point], marked: &[Point]) {
+        let (colour, (corners, first)) =
+            (COLOURS[self.style % COLOURS.len()], MARKERS[self.style % MARKERS.len()]);
+        svg.path(points.iter().copied(), false, &stroke(colour, 1.0, self.style >= COLOURS.len()));
+        let radius = 1.5 + 2.7 / f64::from(corners);
+        for [x, y] in marked.iter().filter(|_| self.points.len() <= FEW_POINTS) {
+            let corner = |corner: u32| {
+                let (sin, cos) = libm::sincos(first + TAU * f64::from(corner) / f64::from(corners));
+                [x + radius * cos, y + radius * sin]
+            };
+            svg.path((0..corners).map(corner), true, &format!(r#"fill="{colour}""#));
+        }
+    }
+
     /// Those that logarithmic axes can show.
     fn shown(&self) -> impl DoubleEndedIterator<Item = (f64, Estimate)> + Clone {
         self.points
@@ -156,47 +160,44 @@ impl Plot {
         svg.text([FONT, top + size[1] / 2.0], Anchor::Upright, self.up);
         if let Some([_, y]) = floor.map(|floor| at(1.0, floor)) {
             svg.path([[left, y], [left + size[0], y]], false, &stroke("#555555", 0.6, true));
-            svg.text([left + 3.0, y - 2.5], Anchor::Start, "noise of the reference");
+            svg.text([left + 3.0, y - 2.5], Anchor::Start, &fitted("reference's noise", size[0] - 4.0));
         }
-        for (number, line) in self.lines.iter().enumerate() {
+        let opacity = (0.7 / self.lines.len() as f64).min(0.2);
+        for line in &self.lines {
             let edge = |side: usize| {
                 line.shown().map(move |(x, y)| at(x, y.interval.map_or(y.value, |ends| ends[side])))
             };
-            let (colour, middle): (_, Vec<_>) =
-                (COLOURS[number % COLOURS.len()], line.shown().map(|(x, y)| at(x, y.value)).collect());
-            let band = if middle.len() > 1 {
-                format!(r#"fill="{colour}" fill-opacity="0.2""#)
-            } else {
-                stroke(colour, 0.8, false)
-            };
-            svg.path(edge(0).chain(edge(1).rev()), true, &band);
-            trace(&mut svg, number, &middle, if middle.len() > FEW_POINTS { &[] } else { &middle });
+            let colour = COLOURS[line.style % COLOURS.len()];
+            let band = format!(r#"fill="{colour}" fill-opacity="{opacity:.2}""#);
+            svg.path(
+                edge(0).chain(edge(1).rev()),
+                true,
+                &if line.shown().count() > 1 { band } else { stroke(colour, 0.8, false) },
+            );
         }
-        svg.size = [width, self.legend(&mut svg, [left, bottom + 3.2 * LINE], width)];
+        for line in &self.lines {
+            let middle: Vec<_> = line.shown().map(|(x, y)| at(x, y.value)).collect();
+            line.trace(&mut svg, &middle, &middle);
+        }
+        svg.size = [width, self.legend(&mut svg, bottom + 3.2 * LINE, width)];
         Some(svg)
     }
 
-    /// In rows from a corner. Returns where it ends.
-    fn legend(&self, svg: &mut Svg, [left, mut y]: Point, right: f64) -> f64 {
+    /// In columns, from some level down. Returns where it ends.
+    fn legend(&self, svg: &mut Svg, top: f64, width: f64) -> f64 {
         const KEY: f64 = 17.0;
-        let mut x = left;
-        for (number, line) in self.lines.iter().enumerate().filter(|(_, line)| line.shown().next().is_some())
-        {
-            let label = fitted(&line.label, right - left - KEY);
-            if x > left && x + KEY + text_width(&label) > right {
-                (x, y) = (left, y + LINE);
-            }
+        const GAP: f64 = 6.0;
+        let lines: Vec<_> = self.lines.iter().filter(|line| line.shown().next().is_some()).collect();
+        let pitch =
+            lines.iter().map(|line| KEY + text_width(&line.label) + GAP).fold(0.0, f64::max).min(width);
+        let rows = lines.len().div_ceil((width / pitch) as usize);
+        let left = (width - pitch * lines.len().div_ceil(rows) as f64 + GAP) / 2.0;
+        for (index, line) in lines.iter().enumerate() {
+            let (x, y) = (left + (index / rows) as f64 * pitch, top + (index % rows) as f64 * LINE);
             let level = y - 0.35 * FONT;
-            let marked = [[x + 7.0, level]];
-            trace(
-                svg,
-                number,
-                &[[x, level], [x + KEY - 3.0, level]],
-                if line.points.len() > FEW_POINTS { &[] } else { &marked },
-            );
-            svg.text([x + KEY, y], Anchor::Start, &label);
-            x += KEY + text_width(&label) + 7.0;
+            line.trace(svg, &[[x, level], [x + KEY - 3.0, level]], &[[x + 7.0, level]]);
+            svg.text([x + KEY, y], Anchor::Start, &fitted(&line.label, pitch - KEY - GAP + 0.01));
         }
-        y + 0.5 * LINE
+        top + (rows as f64 - 0.5) * LINE
     }
 }

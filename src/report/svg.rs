@@ -17,6 +17,10 @@ pub const POINTS_PER_MM: f64 = 72.0 / 25.4;
 pub const FONT: f64 = 7.0;
 pub const LINE: f64 = 1.45 * FONT;
 
+/// A caption has at most so many lines, and is made at most this small.
+const MOST_LINES: usize = 3;
+const LEAST_SCALE: f64 = 0.65;
+
 /// A picture is enlarged to at least so many pixels, since many viewers blur what they enlarge.
 const CRISP_SIDE: u32 = 256;
 
@@ -59,6 +63,21 @@ pub fn fitted(text: &str, width: f64) -> String {
     chars[..room / 2].iter().chain(&['…']).chain(&chars[chars.len() - room.saturating_sub(1) / 2..]).collect()
 }
 
+/// A text in lines of about some width, broken at its spaces.
+pub fn wrapped(text: &str, width: f64) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in text.split_whitespace() {
+        let is_full = lines.len() == MOST_LINES;
+        match lines.last_mut() {
+            Some(line) if is_full || text_width(&format!("{line} {word}")) <= width => {
+                line.extend([" ", word])
+            }
+            _ => lines.push(word.into()),
+        }
+    }
+    lines
+}
+
 /// A PNG file as a URL.
 fn data_url(picture: &Picture, gain: f64) -> Result<String> {
     Ok(format!(
@@ -69,15 +88,32 @@ fn data_url(picture: &Picture, gain: f64) -> Result<String> {
 
 impl Svg {
     /// The point is on its baseline.
-    pub fn text(&mut self, [x, y]: Point, anchor: Anchor, text: &str) {
+    pub fn text(&mut self, point: Point, anchor: Anchor, text: &str) {
+        self.scaled_text(point, anchor, 1.0, text);
+    }
+
+    fn scaled_text(&mut self, [x, y]: Point, anchor: Anchor, scale: f64, text: &str) {
         let (side, angle) = [("start", 0), ("middle", 0), ("end", 0), ("middle", -90)][anchor as usize];
         let text = printable(text);
         let Ok(text) = escape(&text, Html);
         write!(
             self.body,
-            r#"<text transform="translate({x:.2} {y:.2}) rotate({angle})" text-anchor="{side}">{text}</text>"#
+            r#"<text transform="translate({x:.2} {y:.2}) rotate({angle}) scale({scale:.2})" text-anchor="{side}">{text}</text>"#
         )
         .ok();
+    }
+
+    /// Centred lines that end at a point. One that is too wide for `width` is made smaller, and then cut.
+    pub fn caption(&mut self, [x, y]: Point, lines: &[String], width: f64) {
+        for (line, above) in lines.iter().rev().zip(0..) {
+            let scale = (width / text_width(line)).clamp(LEAST_SCALE, 1.0);
+            self.scaled_text(
+                [x, y - f64::from(above) * LINE],
+                Anchor::Middle,
+                scale,
+                &fitted(line, width / scale + 0.01),
+            );
+        }
     }
 
     /// `style` has its attributes.

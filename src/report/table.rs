@@ -2,6 +2,9 @@
 
 use std::fmt::Write;
 
+/// From α to ω. pdfLaTeX does not know them as characters.
+const GREEK: &str = r"\alpha \beta \gamma \delta \varepsilon \zeta \eta \theta \iota \kappa \lambda \mu \nu \xi o \pi \rho \varsigma \sigma \tau \upsilon \varphi \chi \psi \omega";
+
 /// Rows of cells. The first columns hold names, and the others numbers.
 #[derive(Clone, Debug)]
 pub struct Table {
@@ -13,7 +16,8 @@ pub struct Table {
 
 /// A control character would act on a terminal, and is not allowed in XML.
 pub(super) fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), "\u{fffd}")
+    text.replace(['\n', '\t'], " ")
+        .replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), "\u{fffd}")
 }
 
 fn latex_text(text: &str) -> String {
@@ -28,6 +32,7 @@ fn latex_text(text: &str) -> String {
         '²' => "$^2$".into(),
         // These would join with a neighbour, or be read as part of the end of the row before.
         '-' | '`' | '\'' | '[' | '*' => format!("{{{c}}}"),
+        'α'..='ω' => format!("${}$", GREEK.split(' ').nth(c as usize - 'α' as usize).unwrap_or_default()),
         _ if c.is_control() => " ".into(),
         _ => c.into(),
     };
@@ -73,6 +78,20 @@ impl Table {
             writeln!(text, "and {more} more").ok();
         }
         text
+    }
+
+    /// Less some columns of numbers.
+    pub fn without(&self, headings: &[&str]) -> Self {
+        fn kept<T: Clone>(cells: &[T], all: &[&str], dropped: &[&str]) -> Vec<T> {
+            cells
+                .iter()
+                .zip(all)
+                .filter(|(_, heading)| !dropped.contains(heading))
+                .map(|(cell, _)| cell.clone())
+                .collect()
+        }
+        let rows = self.rows.iter().map(|row| kept(row, &self.headings, headings)).collect();
+        Self { headings: kept(&self.headings, &self.headings, headings), names: self.names, rows }
     }
 
     /// A `tabular`, for the package `booktabs`.

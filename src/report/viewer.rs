@@ -57,13 +57,7 @@ impl Viewer {
                 reference: count + gallery.references.range(..exhibit.reference).count(),
             });
         }
-        for (number, yardstick) in &gallery.references {
-            let owner = gallery
-                .exhibits
-                .iter()
-                .find(|exhibit| exhibit.reference == *number)
-                .filter(|_| gallery.references.len() > 1);
-            let label = owner.map_or("reference".into(), |owner| format!("reference of {}", owner.label));
+        for (yardstick, label) in gallery.references.values().zip(gallery.reference_labels()) {
             frames.push(Frame {
                 label,
                 pixels: encoded(yardstick.picture()),

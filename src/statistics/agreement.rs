@@ -17,7 +17,7 @@ const LEVELS: [u32; 5] = [1, 2, 4, 8, 16];
 const LEAST_SIDE: u32 = 16;
 const LEAST_SAMPLES: f64 = 4096.0;
 
-/// A difference of less than this part of a tile's brightest channel may be rounding.
+/// No mean counts as surer than this part of its tile's brightest channel, since it has been rounded.
 const ROUNDING: f64 = 1e-4;
 
 /// The means of the tiles of an estimator's runs.
@@ -58,13 +58,14 @@ fn tiles(size: [u32; 2]) -> impl Iterator<Item = (Window, u32)> {
 }
 
 /// The two-sided p-value for a difference of means, given the variance of each mean and its number of runs.
-fn welch(difference: f64, sides: [(f64, u32); 2]) -> f64 {
-    let variance = sides[0].0 + sides[1].0;
-    let freedom =
-        variance * variance / sides.iter().map(|(part, runs)| part * part / f64::from(runs - 1)).sum::<f64>();
-    // Without noise, any difference is certain.
-    StudentsT::new(0.0, 1.0, freedom)
-        .map_or(0.0, |student| 2.0 * student.sf(difference.abs() / variance.sqrt()))
+///
+/// The degrees of freedom are those of the noisy side with fewer runs. Satterthwaite's are too many just when
+/// a few runs happen to lie close together, which some tile's always do.
+fn welch(difference: f64, sides: [(f64, u32); 2], rounding: f64) -> f64 {
+    let variance = (sides[0].0 + sides[1].0).max(rounding * rounding);
+    let runs = sides.iter().filter(|side| side.0 > 0.0).map(|side| side.1).min().unwrap_or(sides[0].1);
+    let student = StudentsT::new(0.0, 1.0, f64::from(runs - 1)).expect("each side has two runs");
+    if variance > 0.0 { 2.0 * student.sf(difference.abs() / variance.sqrt()) } else { 1.0 }
 }
 
 impl Tiles {
@@ -106,7 +107,7 @@ impl Tiles {
                 let sides = [(a, runs[0]), (b, runs[1])]
                     .map(|(side, runs)| (side.1[channel] / f64::from(runs), runs));
                 // Bonferroni's bound, with an equal share for each level.
-                let p_value = if difference.abs() > least { welch(difference, sides) } else { 1.0 };
+                let p_value = welch(difference, sides, least);
                 let p_value = (p_value * 3.0 * f64::from(count) * levels).min(1.0);
                 Agreement { p_value, brightness, tile, channel, ratio: a.0[channel] / b.0[channel] }
             })

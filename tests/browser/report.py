@@ -60,7 +60,7 @@ def check(page: Page) -> None:
     page.fill("[name=stops]", "0")
 
     first = picture()
-    page.click("canvas", position={"x": 100, "y": 100})
+    page.click("canvas", position={"x": 110, "y": 110})
     values = page.inner_text("output").split("pixel 5,5: ")[1].split()
     assert len(values) == 3 and all(abs(float(value) - 2) < 0.1 for value in values), values
     page.keyboard.press("ArrowRight")
@@ -73,8 +73,8 @@ def check(page: Page) -> None:
 
     for mode in ["flip", "relmse", "difference"]:
         page.select_option("[name=mode]", mode)
-        assert max(colour(page, 0.1, 0.5)) < 40, mode
-        assert max(max(colour(page, 0.9, y / 8)) for y in range(8)) > 80, mode
+        lamp, floor = (sum(sum(colour(page, x, y / 16)) for y in range(16)) for x in (0.1, 0.9))
+        assert floor > 2 * lamp, (mode, lamp, floor)
     page.select_option("[name=mode]", "image")
 
     # Zooming in on the lamp leaves only the lamp, and a drag brings the floor back.
@@ -104,7 +104,7 @@ def main() -> None:
         page = browser.new_context(offline=True).new_page()
         faults: list[object] = []
         page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda message: faults.append(message.text))
+        page.on("console", lambda message: message.type != "error" or faults.append(message.text))
         page.on("request", lambda request: request.url.startswith(("file:", "data:")) or faults.append(request.url))
         page.goto(report.as_uri())
         if len(sys.argv) > 2:

@@ -59,7 +59,10 @@ fn a_noisy_reference_and_a_bias_are_told_apart() {
         set = { 'integrator.sampling' = 'uniform', 'sampler.type' = 'independent', 'shapes.0.material.reflectance' = 0.5 }",
     );
     let printed = said(abbe(folder.path(), "run e.toml -o out").success());
-    assert!(printed.contains("“dark” does not agree with “true”, though it should. It is "), "{printed}");
+    assert!(
+        printed.contains("“dark” does not agree with “true”, which has the same reference. It is "),
+        "{printed}"
+    );
     assert!(
         printed.contains("reference's own noise") && !printed.contains("“true” does not agree"),
         "{printed}"
@@ -135,6 +138,19 @@ fn a_reference_file_must_fit_and_have_its_own_noise() {
         abbe(folder.path(), &format!("render floor.toml -o reference.exr {unfit}")).success();
         abbe(folder.path(), "run e.toml").code(1);
     }
+}
+
+#[test]
+fn a_reference_file_that_is_off_gets_no_clean_bill() {
+    let folder = experiment(
+        "seeds = 3\nspp = [16]\nreference.file = 'r.exr'\nsweep.sampler.type = ['independent', 'sobol']",
+    );
+    abbe(folder.path(), "render floor.toml -o r.exr --set shapes.0.material.reflectance=1").success();
+    let printed = said(abbe(folder.path(), "run e.toml").success());
+    assert!(
+        printed.contains("“sobol” is not its own noise") && !printed.contains("differs from the reference"),
+        "{printed}"
+    );
 }
 
 #[test]

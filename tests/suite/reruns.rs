@@ -190,7 +190,8 @@ fn only_jobs_whose_inputs_changed_are_done_again() {
         .join(&rows(&folder.path().join("out/results.csv"))[0]["image"])
         .with_file_name("notes.json");
     fs::write(&notes, "mine").unwrap();
-    run(&folder, "prune out");
+    assert!(run(&folder, "prune out").contains("30 files") && run(&folder, "prune out").contains("30 files"));
+    run(&folder, "prune out --yes");
     assert_runs(0, "after pruning");
     assert_eq!(files(&folder.path().join("out/store/jobs")).len(), 2 * 10 + 1);
 }
@@ -301,6 +302,32 @@ fn a_users_files_are_never_replaced_or_deleted() {
     for (name, complaint) in [("mine", "did not write"), ("abbe-store-2", "a later version")] {
         fs::write(path("other/store").join(name), "").unwrap();
         assert!(said(abbe(folder.path(), "run e.toml -o other").code(1)).contains(complaint));
+    }
+}
+
+#[test]
+fn an_earlier_image_that_the_experiment_now_reads_is_kept() {
+    let folder = experiment("seeds = 1\nspp = [1]");
+    run(&folder, "run e.toml -o out");
+    let image = "out/images/001-floor-default-1spp.exr";
+    let text = format!(
+        "scenes = ['floor.toml']\nseeds = 1\nexternal = [{{ name = 'old', files = ['{image}'], seconds = 1 }}]"
+    );
+    let before = fs::read(folder.path().join(image)).unwrap();
+    for (more, code) in [("spp = [1]\nset.film.filter = 'box'", 1), ("spp = [2]", 0)] {
+        fs::write(folder.path().join("e.toml"), format!("{text}\n{more}")).unwrap();
+        abbe(folder.path(), "run e.toml -o out").code(code);
+        assert_eq!(fs::read(folder.path().join(image)).unwrap(), before);
+    }
+}
+
+#[test]
+fn each_shard_has_every_variant() {
+    let folder =
+        experiment("seeds = 4\nspp = [2]\nreference.spp = 1\nsweep.sampler.type = ['independent', 'sobol']");
+    for shard in 1..=4 {
+        let listing = run(&folder, &format!("run e.toml --dry-run --shard {shard}/4"));
+        assert!(listing.contains("independent") && listing.contains("sobol"), "{listing}");
     }
 }
 

@@ -38,6 +38,7 @@ fn failed_tasks_are_submitted_again_and_names_stay_text() {
         "--cpus-per-task=2",
     ];
     assert!(expected.iter().all(|option| options.lines().any(|line| line == *option)), "{options}");
+    assert!(options.contains("\"%%j\""), "a log's path is a pattern");
     assert!(!crate::reruns::files(folder.path()).keys().any(|name| name == "x" || name.ends_with("/x")));
     abbe(folder.path(), "run e.toml -o whole").success();
     assert_same_results(&folder.path().join("whole"), &folder.path().join(out));

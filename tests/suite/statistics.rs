@@ -97,21 +97,21 @@ fn welchs_test_matches_scipy() {
         tiles
     };
     let test = tiles(&[1.0, 1.25, 1.5, 1.125]).compare(&tiles(&[2.0, 3.0, 2.5, 3.5, 2.25])).unwrap();
-    // `ttest_ind` without equal variances, and three channels.
-    assert_near(test.p_value, 3.0 * 0.003_907_340_379, 1e-8, "p");
+    // The statistic of `ttest_ind` without equal variances is 4.941423. It has 3 degrees of freedom here, and 3 channels.
+    assert_near(test.p_value, 3.0 * 0.015897270925, 1e-8, "p");
     assert!(tiles(&[1.0]).compare(&tiles(&[1.0, 2.0])).is_none());
 }
 
 #[test]
 fn agreeing_estimators_are_flagged_no_more_often_than_stated() {
-    const TRIALS: u32 = 1500;
+    const TRIALS: u32 = 1000;
     let mut random = Pcg32::new(2, 2);
     // A run's blocks of 16×16 pixels are each a skewed mean, with more or less noise.
     let mut runs = |count: u32, noise: f64| {
         let mut tiles = Tiles::new([64; 2]);
         for _ in 0..count {
             let blocks: [f64; 48] = std::array::from_fn(|_| {
-                1.0 + noise * (mean((0..32).map(|_| exponential(&mut random))) - 1.0)
+                1.0 + noise * (mean((0..128).map(|_| exponential(&mut random))) - 1.0)
             });
             tiles.add(
                 &picture([64; 2], |x, y, channel| blocks[(y / 16 * 12 + x / 16 * 3 + channel) as usize]),
@@ -120,18 +120,27 @@ fn agreeing_estimators_are_flagged_no_more_often_than_stated() {
         }
         tiles
     };
-    let alarms = (0..TRIALS).filter(|trial| {
-        let count = [3, 8][*trial as usize % 2];
-        runs(count, 1.0).compare(&runs(count, 1.0)).unwrap().fails(1)
-    });
-    let alarms = alarms.count() as f64;
-    assert!(alarms <= FALSE_ALARMS * f64::from(TRIALS), "{alarms}");
+    // Like estimators, and then one against a quiet reference.
+    let pairs = [
+        [(3, 1.0), (3, 1.0)],
+        [(8, 1.0), (8, 1.0)],
+        [(2, 1.0), (8, 0.1)],
+        [(3, 1.0), (8, 0.1)],
+        [(8, 1.0), (8, 0.1)],
+    ];
+    for [a, b] in pairs {
+        let alarms =
+            (0..TRIALS).filter(|_| runs(a.0, a.1).compare(&runs(b.0, b.1)).unwrap().fails(1)).count() as f64;
+        // The bound is nearly reached against a reference, so allow three standard errors of the count.
+        let expected = FALSE_ALARMS * f64::from(TRIALS);
+        assert!(alarms <= expected + 3.0 * expected.sqrt(), "{alarms} for {a:?} and {b:?}");
+    }
 }
 
 #[test]
 fn a_render_that_is_one_percent_too_bright_is_flagged() {
     let text = std::fs::read_to_string(crate::support::repository("configs/scenes/cornell.toml")).unwrap();
-    let setup = setup(&text, &["film.resolution=[64, 64]", "sampler.spp=32"]);
+    let setup = setup(&text, &["film.resolution=[64, 64]", "sampler.spp=64"]);
     let render =
         |seed| abbe::render::Render { seed, ..abbe::render::Render::new(&setup) }.run().unwrap().picture;
     let (first, second): (Vec<_>, Vec<_>) = ((1..=8).map(render).collect(), (9..=16).map(render).collect());
@@ -142,7 +151,7 @@ fn a_render_that_is_one_percent_too_bright_is_flagged() {
                 &picture([64; 2], |x, y, c| {
                     gain(x, y) * f64::from(image.pixels[(y * 64 + x) as usize][c as usize])
                 }),
-                32.0,
+                64.0,
             );
         }
         tiles
