@@ -8,7 +8,7 @@ use crate::build::Registry;
 use crate::config::{Error, Result, Source};
 use crate::experiment::{self, Build, Experiment, Plan, Presentation, Runner, Store};
 use crate::import::Assets;
-use crate::report::{self, Table, counted, duration};
+use crate::report::{self, Table, counted, duration, megabytes};
 
 /// The most rows, or names, that are listed.
 const LISTED: usize = 40;
@@ -39,10 +39,6 @@ pub struct Pruning {
     /// Delete them. Without this, only say how much would go
     #[arg(long)]
     yes: bool,
-}
-
-fn megabytes(bytes: u64) -> String {
-    format!("{:.1} MB", bytes as f64 / 1e6)
 }
 
 /// Says which of the inputs have changed, if any.

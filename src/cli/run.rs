@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use super::progress::observed;
 use crate::build::Registry;
 use crate::config::Result;
+use crate::config::experiment::Kind;
 use crate::experiment::{Experiment, Job, Plan, Runner, Shard, Store, estimate_seconds, slurm};
 use crate::import::Assets;
-use crate::report::{self, Table, counted, duration};
+use crate::report::{self, Table, counted, duration, megabytes};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -72,11 +73,10 @@ fn dry_run(runner: &mut Runner, plan: &Plan, jobs: &[Job], folder: &Path) -> Res
     let seconds = estimate_seconds(runner, &left)?;
     let table = if left.is_empty() { String::new() } else { listing(plan, &left, &seconds).text(usize::MAX) };
     let (all, threads) = (counted(jobs.len(), "job"), counted(rayon::current_num_threads(), "thread"));
-    Ok(format!(
-        "{table}{} of {all} left: about {} on {threads}",
-        left.len(),
-        duration(seconds.iter().sum::<f64>().max(0.0))
-    ))
+    let images = left.iter().filter(|_| plan.kind != Kind::Traversal).map(|job| plan.ladder(job.owner).size);
+    let bytes = images.map(|[width, height]| 12 * u64::from(width) * u64::from(height)).sum();
+    let (time, room) = (duration(seconds.iter().sum::<f64>().max(0.0)), megabytes(bytes));
+    Ok(format!("{table}{} of {all} left: about {time} on {threads}, and {room} of images", left.len()))
 }
 
 pub fn execute(arguments: &Arguments, registry: &Registry) -> Result<String> {

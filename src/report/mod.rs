@@ -26,7 +26,7 @@ mod table;
 use std::fmt::Write;
 
 use findings::Finding;
-pub use numbers::{counted, duration};
+pub use numbers::{counted, duration, megabytes};
 use plot::Plot;
 pub use table::Table;
 

@@ -10,8 +10,10 @@ mod material;
 #[path = "../../examples/sampler.rs"]
 mod sampler;
 
+use std::ops::ControlFlow;
+
 use abbe::build::{Registry, Setup};
-use abbe::experiment::Experiment;
+use abbe::experiment::{Experiment, Runner, Store};
 use abbe::import::Assets;
 use abbe::integrator::Counters;
 use abbe::render::Render;
@@ -20,7 +22,7 @@ use glam::Vec3;
 use rayon::prelude::*;
 
 use crate::support::{
-    BIDIRECTIONAL, METROPOLIS, assert_agrees, assert_fits, assert_near, blocks, render, repository,
+    BIDIRECTIONAL, METROPOLIS, assert_agrees, assert_fits, assert_near, blocks, render, repository, rows,
     setup_with,
 };
 
@@ -65,6 +67,28 @@ fn each_is_under_100_lines_and_has_a_valid_experiment() {
             |registry: &Registry| Experiment::read(&path.with_extension("toml"), false, registry, &assets);
         assert!(read(&registry).unwrap().warnings.is_empty());
         assert!(read(&Registry::default()).is_err(), "{name} does not use its example");
+    }
+}
+
+#[test]
+fn a_counter_is_a_column_of_the_results() {
+    let (registry, assets, folder) = (sampler::registry(), Assets::default(), tempfile::tempdir().unwrap());
+    let experiment =
+        Experiment::read(&repository("examples/sampler.toml"), true, &registry, &assets).unwrap();
+    let (store, jobs) = (
+        Store::create(folder.path(), &experiment.plan).unwrap(),
+        experiment.only(&["spp=4".into()]).unwrap(),
+    );
+    Runner::new(&experiment, &registry, &assets)
+        .run(&jobs, &store, &mut |_| ControlFlow::Continue(()))
+        .unwrap();
+    abbe::report::write(&experiment.plan, &store).unwrap();
+    for row in rows(&folder.path().join("results.csv")) {
+        assert_eq!(
+            row["padded_draws"].parse::<u64>().is_ok(),
+            row["variant"].starts_with("kronecker"),
+            "{row:?}"
+        );
     }
 }
 
