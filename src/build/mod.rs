@@ -1,5 +1,6 @@
 //! From a description to a [`Scene`], and to the integrator and sampler that render it.
 
+mod appearances;
 mod builder;
 mod camera;
 mod lights;

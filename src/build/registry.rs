@@ -133,6 +133,9 @@ impl Default for Registry {
         registry.add_material("diffuse", materials::diffuse);
         registry.add_material("conductor", materials::conductor);
         registry.add_material("dielectric", materials::dielectric);
+        registry.add_material("thin-film", materials::thin_film);
+        registry.add_material("thin-glass", materials::thin_glass);
+        registry.add_material("plastic", materials::plastic);
         registry
     }
 }

@@ -4,9 +4,10 @@ use glam::{Affine2, Mat2};
 
 use super::spectra::{Quantity, Reader};
 use crate::config::shape::TextureDescription;
-use crate::config::{Node, Result, Transform};
+use crate::config::{Node, NonNegative, Result, Transform};
+use crate::sampler::Hasher;
 use crate::spectrum::{Spectrum, Table, WavelengthSampler};
-use crate::texture::{Texture, Upsampler};
+use crate::texture::{Field, ImageMap, Mix, Noise, Pattern, Texture, Upsampler};
 
 /// Makes the spectra and textures of materials, for the wavelengths of one scene.
 pub struct Textures<'a> {
@@ -15,11 +16,18 @@ pub struct Textures<'a> {
     /// Equal spectra share a table, and so its place in the cache.
     tables: HashMap<blake3::Hash, Table>,
     upsampler: Option<Upsampler>,
+    nanometres: Option<Table>,
+}
+
+/// A texture whose ends are yet to be read.
+enum Varying {
+    Mix(Mix<Node>),
+    Colours(ImageMap, Affine2),
 }
 
 impl<'a> Textures<'a> {
     pub(super) fn new(spectra: Reader<'a>, wavelengths: &'a WavelengthSampler) -> Self {
-        Self { spectra, wavelengths, tables: HashMap::new(), upsampler: None }
+        Self { spectra, wavelengths, tables: HashMap::new(), upsampler: None, nanometres: None }
     }
 
     /// Reads a spectrum, written in any way.
@@ -45,25 +53,71 @@ impl<'a> Textures<'a> {
         if node.get("type").is_none() {
             return Ok(Texture::Uniform(self.table(&self.spectrum(node, Quantity::Reflectance)?)));
         }
+        Ok(match self.varying(node)? {
+            Varying::Mix(Mix { ends: [first, second], pattern, to_uv }) => Texture::Mix(
+                Mix { ends: [self.reflectance(&first)?, self.reflectance(&second)?], pattern, to_uv }.into(),
+            ),
+            Varying::Colours(map, to_uv) => Texture::Image { map, to_uv, upsampler: self.upsampler() },
+        })
+    }
+
+    /// Reads a number from 0 to `most`, or a texture of such numbers.
+    pub fn field(&self, node: &Node, most: f64) -> Result<Field> {
+        if node.get("type").is_none() {
+            let NonNegative(value) = node.parse()?;
+            return if value <= most {
+                Ok(Field::Constant(value as f32))
+            } else {
+                Err(node.origin.error(format!("expected at most {most}")))
+            };
+        }
+        let Varying::Mix(Mix { ends: [first, second], pattern, to_uv }) = self.varying(node)? else {
+            return Err(node
+                .origin
+                .error("an image needs `between` here")
+                .help("the numbers for its black and its white: `between = [0, 500]`"));
+        };
+        Ok(Field::Mix(
+            Mix { ends: [self.field(&first, most)?, self.field(&second, most)?], pattern, to_uv }.into(),
+        ))
+    }
+
+    fn varying(&self, node: &Node) -> Result<Varying> {
+        let mix = |ends, pattern, transform| Varying::Mix(Mix { ends, pattern, to_uv: planar(transform) });
         Ok(match node.parse()? {
-            TextureDescription::Checkerboard { checks: [first, second], uv_transform } => {
-                Texture::Checkerboard {
-                    checks: Box::new([self.reflectance(&first)?, self.reflectance(&second)?]),
-                    to_uv: planar(uv_transform),
-                }
+            TextureDescription::Checkerboard { checks, uv_transform } => {
+                mix(checks, Pattern::Checkerboard, uv_transform)
             }
-            TextureDescription::Image { file, linear, interpolation, wrap, uv_transform } => Texture::Image {
-                image: self
+            TextureDescription::Noise { between, cells, octaves, seed, uv_transform } => {
+                let (cells, octaves) =
+                    (cells.map_or(4, |cells| cells.0), octaves.map_or(3, |octaves| octaves.0));
+                mix(
+                    between,
+                    Pattern::Noise(Noise { cells, octaves, hasher: Hasher::new(seed, 0) }),
+                    uv_transform,
+                )
+            }
+            TextureDescription::Image { file, between, linear, interpolation, wrap, uv_transform } => {
+                let image = self
                     .spectra
                     .assets
-                    .image(&file.origin.resolve(&file), linear)
-                    .map_err(|error| error.or_at(&file.origin))?,
-                interpolation,
-                wrap,
-                to_uv: planar(uv_transform),
-                upsampler: self.upsampler(),
-            },
+                    .image(&file.origin.resolve(&file), linear.unwrap_or(between.is_some()));
+                let map = ImageMap {
+                    image: image.map_err(|error| error.or_at(&file.origin))?,
+                    interpolation,
+                    wrap,
+                };
+                match between {
+                    Some(ends) => mix(ends, Pattern::Image(map), uv_transform),
+                    None => Varying::Colours(map, planar(uv_transform)),
+                }
+            }
         })
+    }
+
+    /// The wavelengths of paths, in nanometres.
+    pub fn nanometres(&mut self) -> Table {
+        self.nanometres.get_or_insert_with(|| self.wavelengths.nanometres()).clone()
     }
 
     pub(super) fn upsampler(&mut self) -> Upsampler {

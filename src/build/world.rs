@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{Registry, Textures, camera, lights, materials, shapes, spectra};
+use super::{Registry, Textures, appearances, camera, lights, shapes, spectra};
 use crate::accel::Bvh;
 use crate::config::scene::{AcceleratorKind, FilmDescription, SceneDescription};
 use crate::config::{Error, Node, Origin, Result};
@@ -37,7 +37,10 @@ pub fn preload(description: &Node, assets: &Assets) {
     let mut nodes = vec![description];
     while let Some(node) = nodes.pop() {
         if let (Some(kind), Some(file)) = (node.get("type").and_then(Node::as_str), node.get("file")) {
-            let linear = node.get("linear").is_some_and(|linear| linear.parse().unwrap_or(false));
+            let linear = node
+                .get("linear")
+                .and_then(|linear| linear.parse().ok())
+                .unwrap_or(node.get("between").is_some());
             files.extend(file.as_str().map(|name| (kind, file.origin.resolve(name), linear)));
         }
         nodes.extend(node.entries().iter().map(|entry| &entry.node).chain(node.items()));
@@ -83,7 +86,7 @@ pub fn scene(
     );
     let mut textures = Textures::new(spectra, &wavelengths);
     let (appearances, appearance_of_shape) =
-        materials::appearances(&world.looks, &typed.materials, registry, &mut textures)?;
+        appearances::appearances(&world.looks, &typed.materials, registry, &mut textures)?;
     let lights = lights::compile(&world.geometry, emitters, lights::portals(&typed.portals)?, &mut textures);
 
     let resolution = film.resolution.map(|side| side.0);

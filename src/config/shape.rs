@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::{Finite, Located, Node, NonNegative, OneOr, Point, Positive, Transform};
+use super::{Count, Finite, Located, Node, NonNegative, OneOr, Point, Positive, Transform};
 use crate::material::NormalDistribution;
 use crate::texture::{Interpolation, Wrap};
 
@@ -104,6 +104,7 @@ pub struct ConductorDescription {
     pub alpha: Option<OneOr<NonNegative, 2>>,
     #[serde(default)]
     pub distribution: NormalDistribution,
+    pub coating: Option<Located<Vec<Located<LayerDescription>>>>,
 }
 
 #[derive(Deserialize)]
@@ -116,11 +117,59 @@ pub struct DielectricDescription {
     pub alpha: Option<OneOr<NonNegative, 2>>,
     #[serde(default)]
     pub distribution: NormalDistribution,
+    pub coating: Option<Located<Vec<Located<LayerDescription>>>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LayerDescription {
+    pub metal: Option<Located<String>>,
+    pub ior: Option<Node>,
+    pub k: Option<Node>,
+    pub thickness: Node,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ThinFilmDescription {
+    pub layers: Located<Vec<Located<LayerDescription>>>,
+    pub outside_ior: Option<Node>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ThinGlassDescription {
+    pub ior: Option<Node>,
+    pub outside_ior: Option<Node>,
+    pub reflectance: Option<Node>,
+    pub transmittance: Option<Node>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PlasticDescription {
+    pub reflectance: Option<Node>,
+    pub coat_reflectance: Option<Node>,
+    pub ior: Option<Positive>,
+    pub outside_ior: Option<Positive>,
+    pub nonlinear: Option<bool>,
+    pub alpha: Option<NonNegative>,
+    #[serde(default)]
+    pub distribution: NormalDistribution,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case", deny_unknown_fields)]
 pub enum TextureDescription {
+    Noise {
+        between: [Node; 2],
+        cells: Option<Count<4096>>,
+        octaves: Option<Count<8>>,
+        #[serde(default)]
+        seed: u64,
+        #[serde(default)]
+        uv_transform: Transform,
+    },
     Checkerboard {
         checks: [Node; 2],
         #[serde(default)]
@@ -128,9 +177,10 @@ pub enum TextureDescription {
     },
     Image {
         file: Located<String>,
-        /// Integer texels are linear, not sRGB.
-        #[serde(default)]
-        linear: bool,
+        /// With these, the image is data that chooses between them.
+        between: Option<[Node; 2]>,
+        /// Integer texels are linear, not sRGB. By default those of data are.
+        linear: Option<bool>,
         #[serde(default)]
         interpolation: Interpolation,
         #[serde(default)]

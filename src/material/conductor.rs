@@ -1,4 +1,5 @@
-use super::{Bsdf, Material, Microfacets, Scattered, Scattering, Shading, Traits, fresnel};
+use super::coating::Films;
+use super::{Bsdf, Coating, Material, Microfacets, Scattered, Scattering, Shading, Traits, fresnel};
 use crate::math::Vector;
 use crate::math::warp::Square;
 use crate::simd::{Bundle, Float, LANES, Mask};
@@ -12,6 +13,8 @@ pub struct Conductor {
     /// A factor on the reflection, which no real metal has.
     pub reflectance: Option<Texture>,
     pub roughness: Option<Microfacets>,
+    /// On both sides. It takes the place of `index`.
+    pub coating: Option<Coating>,
 }
 
 impl Material for Conductor {
@@ -22,8 +25,9 @@ impl Material for Conductor {
     }
 
     fn shade(&self, at: &Shading, scatter: &mut dyn FnMut(&dyn Bsdf)) {
+        let films = self.coating.as_ref().map(|coating| coating.at(at));
         let mut metal =
-            Metal { material: self, wavelengths: at.wavelengths, tint: [Bundle::splat(1.0); LANES] };
+            Metal { material: self, films, wavelengths: at.wavelengths, tint: [Bundle::splat(1.0); LANES] };
         if let Some(texture) = &self.reflectance {
             texture.fill(at.uv, at.wavelengths, &mut metal.tint);
         }
@@ -33,6 +37,7 @@ impl Material for Conductor {
 
 struct Metal<'a> {
     material: &'a Conductor,
+    films: Option<Films<'a>>,
     wavelengths: &'a Wavelengths,
     tint: Spectra,
 }
@@ -43,6 +48,13 @@ impl Metal<'_> {
     fn reflect(&self, cos: Float, scale: Float, scattering: &mut Scattering) {
         for (lane, value) in scattering.value.iter_mut().enumerate() {
             *value = self.tint[lane] * scale[lane];
+        }
+        if let Some(films) = &self.films {
+            for lane in scale.gt(0.0).true_lanes() {
+                scattering.value[lane] =
+                    scattering.value[lane] * films.shares(lane, true, cos[lane].into())[0];
+            }
+            return;
         }
         let Some([n, k]) = &self.material.index else { return };
         for lane in scale.gt(0.0).true_lanes() {

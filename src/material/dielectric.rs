@@ -1,4 +1,7 @@
-use super::{Bsdf, Material, Microfacets, Scattered, Scattering, Shading, Traits, Transport, fresnel};
+use super::coating::Films;
+use super::{
+    Bsdf, Coating, Material, Microfacets, Scattered, Scattering, Shading, Traits, Transport, fresnel,
+};
 use crate::math::Vector;
 use crate::math::warp::Square;
 use crate::simd::{Bundle, Float, LANES, Mask};
@@ -17,6 +20,8 @@ pub struct Dielectric {
     /// Factors on reflection and on transmission, which no real interface has.
     pub tints: Option<[Texture; 2]>,
     pub roughness: Option<Microfacets>,
+    /// Its own two media must agree with `index`.
+    pub coating: Option<Coating>,
 }
 
 impl Dielectric {
@@ -47,7 +52,8 @@ impl Material for Dielectric {
             RelativeIndex::Constant(index) => Float::splat(*index),
             RelativeIndex::Dispersive(table) => table.at_hero(at.wavelengths),
         };
-        let mut interface = Interface { material: self, at, hero_index, tints: None };
+        let films = self.coating.as_ref().map(|coating| coating.at(at));
+        let mut interface = Interface { material: self, films, at, hero_index, tints: None };
         if let Some(textures) = &self.tints {
             for (texture, tint) in textures.iter().zip(interface.tints.insert(Default::default())) {
                 texture.fill(at.uv, at.wavelengths, tint);
@@ -59,6 +65,7 @@ impl Material for Dielectric {
 
 struct Interface<'a> {
     material: &'a Dielectric,
+    films: Option<Films<'a>>,
     at: &'a Shading<'a>,
     hero_index: Float,
     tints: Option<[Spectra; 2]>,
@@ -75,9 +82,10 @@ impl Interface<'_> {
         wo.z.gt(0.0).select(index, 1.0 / index)
     }
 
-    /// The value, density and reverse density at one index. The lanes may be paths or wavelengths.
+    /// The value, density and reverse density at one index, as if all light went that way, and the cosine at
+    /// which it meets the interface. The lanes may be paths or wavelengths.
     #[inline(always)]
-    fn lobe(&self, wo: Vector, wi: Vector, index: Float) -> [Float; 3] {
+    fn geometry(&self, wo: Vector, wi: Vector, index: Float) -> [Float; 4] {
         let (reflects, beyond) = ((wo.z * wi.z).gt(0.0), self.seen_from(wo, index));
         let eta = reflects.select(Float::ONE, beyond);
         let [cos, density, reverse_density, unmasked] = match self.material.roughness() {
@@ -87,37 +95,126 @@ impl Interface<'_> {
                 [facets.cos, facets.density, facets.reverse_density, facets.unmasked]
             }
         };
-        let reflectance = fresnel::dielectric(cos, beyond).0;
-        let share = reflects.select(reflectance, 1.0 - reflectance);
-        let value = share * density * unmasked;
         // Radiance is concentrated by η² as it enters a denser medium.
-        let value = if self.at.transport == Transport::Radiance { value / eta.squared() } else { value };
-        [value, share * density, share * reverse_density]
+        let carried =
+            if self.at.transport == Transport::Radiance { unmasked / eta.squared() } else { unmasked };
+        [density * carried, density, reverse_density, cos]
     }
 
-    /// Describes scattering that, on a smooth interface, is known to connect the two directions.
-    fn describe(&self, wo: Vector, wi: Vector, scattering: &mut Scattering) {
+    /// The first three of those, for a bare interface.
+    #[inline(always)]
+    fn lobe(&self, wo: Vector, wi: Vector, index: Float) -> [Float; 3] {
+        let [value, density, reverse_density, cos] = self.geometry(wo, wi, index);
+        let reflectance = fresnel::dielectric(cos, self.seen_from(wo, index)).0;
+        let share = (wo.z * wi.z).gt(0.0).select(reflectance, 1.0 - reflectance);
+        [share * value, share * density, share * reverse_density]
+    }
+
+    /// A function of two directions and the index, at each wavelength of one lane's path.
+    #[inline(always)]
+    fn over_bundle<const N: usize>(
+        &self,
+        (table, lane): (&Table, usize),
+        [wo, wi]: [Vector; 2],
+        function: impl Fn(&Self, Vector, Vector, Float) -> [Float; N],
+    ) -> [Bundle; N] {
+        let (wo, wi) = (Vector::splat(wo.lane(lane)), Vector::splat(wi.lane(lane)));
+        Bundle::zip([table.at(self.at.wavelengths, lane)], |[index]| function(self, wo, wi, index))
+    }
+
+    fn describe_bare(&self, wo: Vector, wi: Vector, scattering: &mut Scattering) {
         let [value, density, reverse_density] = self.lobe(wo, wi, self.hero_index);
         (scattering.density, scattering.reverse_density) = (density, reverse_density);
+        let RelativeIndex::Dispersive(table) = &self.material.index else {
+            return scattering.value = std::array::from_fn(|lane| value[lane].into());
+        };
+        for lane in 0..LANES {
+            let Scattering { value, spectral_density, spectral_reverse_density, .. } = scattering;
+            [value[lane], spectral_density[lane], spectral_reverse_density[lane]] =
+                self.over_bundle((table, lane), [wo, wi], Self::lobe);
+        }
+    }
+
+    /// The probability of refraction through films, if each wavelength were the hero. Transmittance is the same
+    /// from both sides, where reflectance is not, so it also serves for the reverse density.
+    #[inline(always)]
+    fn odds_of_refraction(&self, transmittance: Bundle) -> Bundle {
+        match self.material.index {
+            RelativeIndex::Constant(_) => transmittance.mean().into(),
+            RelativeIndex::Dispersive(_) => transmittance,
+        }
+    }
+
+    #[inline(always)]
+    fn at_hero(&self, spectra: &Spectra) -> Float {
+        Float::from_fn(|lane| spectra[lane].lanes()[self.at.wavelengths.hero[lane] as usize])
+    }
+
+    /// `shares` gives the reflectance and the transmittance for a lane and its cosines.
+    fn describe_coated(
+        &self,
+        wo: Vector,
+        wi: Vector,
+        shares: impl Fn(usize, Bundle) -> [Bundle; 2],
+        scattering: &mut Scattering,
+    ) {
+        let (of_hero, transmits) = (self.geometry(wo, wi, self.hero_index), !(wo.z * wi.z).gt(0.0));
+        for lane in 0..LANES {
+            let [value, density, reverse_density, cos] = match &self.material.index {
+                RelativeIndex::Constant(_) => of_hero.map(|part| part[lane].into()),
+                RelativeIndex::Dispersive(table) => self.over_bundle((table, lane), [wo, wi], Self::geometry),
+            };
+            let [reflectance, transmittance] =
+                if density.greatest() > 0.0 { shares(lane, cos) } else { [Bundle::ZERO; 2] };
+            let odds = self.odds_of_refraction(transmittance);
+            let (share, odds) = if transmits.lane(lane) {
+                (transmittance, odds)
+            } else {
+                (reflectance, odds.map(|odds| 1.0 - odds))
+            };
+            scattering.value[lane] = value * share;
+            scattering.spectral_density[lane] = density * odds;
+            scattering.spectral_reverse_density[lane] = reverse_density * odds;
+        }
+        scattering.density = self.at_hero(&scattering.spectral_density);
+        scattering.reverse_density = self.at_hero(&scattering.spectral_reverse_density);
+    }
+
+    /// Describes scattering that, on a smooth interface, is known to connect the two directions. The films'
+    /// shares may be `known` for the facet that does.
+    fn describe(
+        &self,
+        wo: Vector,
+        wi: Vector,
+        known: Option<&[[Bundle; 2]; LANES]>,
+        scattering: &mut Scattering,
+    ) {
         let transmits = !(wo.z * wi.z).gt(0.0);
-        if let RelativeIndex::Dispersive(table) = &self.material.index {
-            for lane in 0..LANES {
-                let (wo, wi) = (Vector::splat(wo.lane(lane)), Vector::splat(wi.lane(lane)));
-                let [value, density, reverse_density] =
-                    Bundle::zip([table.at(self.at.wavelengths, lane)], |[index]| self.lobe(wo, wi, index));
-                (scattering.value[lane], scattering.spectral_density[lane]) = (value, density);
-                scattering.spectral_reverse_density[lane] = reverse_density;
+        let (disperses, is_smooth) = (
+            matches!(self.material.index, RelativeIndex::Dispersive(_)),
+            self.material.roughness().is_none(),
+        );
+        match &self.films {
+            None => self.describe_bare(wo, wi, scattering),
+            Some(films) => {
+                // Each wavelength refracts into `wi` at a facet of its own.
+                let known = |lane: usize| {
+                    known
+                        .filter(|_| is_smooth || !disperses || !transmits.lane(lane))
+                        .map(|known| known[lane])
+                };
+                let shares =
+                    |lane, cos| known(lane).unwrap_or_else(|| films.shares(lane, wo.z[lane] > 0.0, cos));
+                self.describe_coated(wo, wi, shares, scattering);
             }
-            // Through a smooth interface, only the hero can take the hero's direction.
-            for lane in transmits.true_lanes().filter(|_| self.material.roughness().is_none()) {
-                let is_hero = Bundle::from_fn(|i| f32::from(i as u32 == self.at.wavelengths.hero[lane]));
-                let Scattering { value, spectral_density, spectral_reverse_density, .. } = scattering;
-                for spectra in [value, spectral_density, spectral_reverse_density] {
-                    spectra[lane] = spectra[lane] * is_hero;
-                }
+        }
+        // Through a smooth interface, only the hero can take the hero's direction.
+        for lane in transmits.true_lanes().filter(|_| disperses && is_smooth) {
+            let is_hero = Bundle::from_fn(|i| f32::from(i as u32 == self.at.wavelengths.hero[lane]));
+            let Scattering { value, spectral_density, spectral_reverse_density, .. } = scattering;
+            for spectra in [value, spectral_density, spectral_reverse_density] {
+                spectra[lane] = spectra[lane] * is_hero;
             }
-        } else {
-            scattering.value = std::array::from_fn(|lane| value[lane].into());
         }
         if let Some(tints) = &self.tints {
             for (lane, value) in scattering.value.iter_mut().enumerate() {
@@ -130,7 +227,7 @@ impl Interface<'_> {
 impl Bsdf for Interface<'_> {
     fn evaluate(&self, wo: Vector, wi: Vector, scattering: &mut Scattering) {
         match self.material.roughness() {
-            Some(_) => self.describe(wo, wi, scattering),
+            Some(_) => self.describe(wo, wi, None, scattering),
             None => *scattering = Scattering::default(),
         }
     }
@@ -139,10 +236,18 @@ impl Bsdf for Interface<'_> {
         let roughness = self.material.roughness();
         let normal = roughness.map_or(Vector::Z.flip_sign(wo.z), |roughness| roughness.sample(wo, u));
         let eta = self.seen_from(wo, self.hero_index);
-        let (reflectance, cos_refracted) = fresnel::dielectric(wo.dot(normal), eta);
-        let reflects = lobe.lt(reflectance);
+        let cos = wo.dot(normal);
+        let ((mut odds, cos_refracted), mut shares) = (fresnel::dielectric(cos, eta), None);
+        if let Some(films) = &self.films {
+            let shares = shares
+                .insert(std::array::from_fn(|lane| films.shares(lane, wo.z[lane] > 0.0, cos[lane].into())));
+            let refracts =
+                self.at_hero(&std::array::from_fn(|lane| self.odds_of_refraction(shares[lane][1])));
+            odds = 1.0 - cos_refracted.gt(0.0).keep(refracts);
+        }
+        let reflects = lobe.lt(odds);
         let wi = reflects.select(wo.reflect(normal), fresnel::refract(wo, normal, eta, cos_refracted));
-        self.describe(wo, wi, scattering);
+        self.describe(wo, wi, shares.as_ref(), scattering);
         // A facet can send light to the wrong side of the surface, where it is lost.
         scattering.density = (!(reflects ^ (wo.z * wi.z).gt(0.0))).keep(scattering.density);
         let is_specular = if roughness.is_some() { Mask::NONE } else { Mask::ALL };

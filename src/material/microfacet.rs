@@ -95,6 +95,12 @@ impl Microfacets {
         }
     }
 
+    /// The fraction of the facets facing a direction that it sees.
+    #[inline(always)]
+    pub fn unmasked(&self, w: Vector) -> Float {
+        w.z.abs() / self.facing_area(w)
+    }
+
     /// Draws a normal, on the side of `wo`, in proportion to how much of it `wo` sees.
     #[inline(always)]
     pub fn sample(&self, wo: Vector, u: Square) -> Vector {

@@ -3,16 +3,23 @@
 //! Directions are in the shading frame, whose z is the normal, and point away from the surface. A
 //! path arrives along `wo` and leaves along `wi`, whether it came from the camera or from a light.
 
+mod coating;
 mod conductor;
 mod dielectric;
 mod diffuse;
 pub mod fresnel;
+pub mod interference;
 mod microfacet;
+mod plastic;
+mod thin_glass;
 
+pub use coating::{Coating, Layer};
 pub use conductor::Conductor;
 pub use dielectric::{Dielectric, RelativeIndex};
 pub use diffuse::Diffuse;
 pub use microfacet::{Microfacets, NormalDistribution};
+pub use plastic::Plastic;
+pub use thin_glass::ThinGlass;
 
 use crate::math::warp::Square;
 use crate::math::{Counters, Vector};

@@ -37,20 +37,34 @@ impl Bundle {
         bytemuck::cast_ref(self)
     }
 
+    /// One of the vectors that it consists of.
+    #[inline(always)]
+    pub fn part(&self, part: usize) -> Float {
+        self.0[part]
+    }
+
+    /// `M` bundles, from each of their [`Self::part`]s.
+    #[inline(always)]
+    pub fn from_parts<const M: usize>(formula: impl Fn(usize) -> [Float; M]) -> [Self; M] {
+        let mut outputs = [Self::ZERO; M];
+        for part in 0..PARTS {
+            for (output, value) in outputs.iter_mut().zip(formula(part)) {
+                output.0[part] = value;
+            }
+        }
+        outputs
+    }
+
     /// Applies a formula lane by lane to `N` bundles, giving `M`.
     #[inline(always)]
     pub fn zip<const N: usize, const M: usize>(
         inputs: [Self; N],
         formula: impl Fn([Float; N]) -> [Float; M],
     ) -> [Self; M] {
-        let mut outputs = [Self::ZERO; M];
-        for part in 0..PARTS {
-            let values = formula(std::array::from_fn(|i| inputs[i].0[part]));
-            for (output, value) in outputs.iter_mut().zip(values) {
-                output.0[part] = value;
-            }
-        }
-        outputs
+        Self::from_parts(
+            #[inline(always)]
+            |part| formula(std::array::from_fn(|i| inputs[i].0[part])),
+        )
     }
 
     /// Applies a formula to each lane.
@@ -72,6 +86,12 @@ impl Bundle {
         let [low, high]: [f32x4; 2] = cast(low + high);
         let [a, b, c, d] = (low + high).to_array();
         (a + c) + (b + d)
+    }
+
+    /// The mean of the lanes.
+    #[inline(always)]
+    pub fn mean(self) -> f32 {
+        self.sum() / BUNDLE_LANES as f32
     }
 
     /// The greatest lane.

@@ -32,7 +32,7 @@ fn check(name: &str, spp: &str) {
 
 #[test]
 fn path_converges_to_mitsubas_images() {
-    let scenes = "cornell caustic plates frosted sunken-light delta-lights envmap smooth-normals thin-lens line-spectrum prism";
+    let scenes = "cornell caustic plates frosted sunken-light delta-lights envmap smooth-normals thin-lens line-spectrum prism coated";
     for name in scenes.split(' ') {
         // Dispersed caustics of a thin light are by far the noisiest.
         check(name, if name == "prism" { "sampler.spp=8192" } else { "sampler.spp=1024" });
@@ -43,8 +43,11 @@ fn path_converges_to_mitsubas_images() {
 fn the_other_integrators_converge_to_them_too() {
     let cases = [
         ("light", "cornell delta-lights window smooth-normals thin-lens"),
-        ("bdpt", "caustic plates frosted sunken-light delta-lights envmap window candles thin-lens prism"),
-        ("vcm", "caustic sunken-light envmap prism"),
+        (
+            "bdpt",
+            "caustic plates frosted sunken-light delta-lights envmap window candles thin-lens prism coated",
+        ),
+        ("vcm", "caustic sunken-light envmap prism coated"),
         ("sppm", "caustic frosted sunken-light prism"),
         ("vpl", "cornell delta-lights"),
         ("suffix", "cornell plates"),

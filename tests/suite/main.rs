@@ -11,6 +11,7 @@ mod errors;
 mod examples;
 mod experiments;
 mod extending;
+mod films;
 mod importers;
 mod light_selection;
 mod lights;

@@ -22,10 +22,16 @@ fn rough() -> Vec<String> {
             all.push(format!(r#"{}, alpha = {alpha}, distribution = "{distribution}""#, SMOOTH[base]));
         }
     }
+    let absorbing = r#"coating = [{ ior = "TiO2", thickness = 90 }, { metal = "Au", thickness = 15 }]"#;
+    all.extend(SMOOTH[1..].iter().map(|base| format!("{base}, alpha = 0.3, {absorbing}")));
+    all.extend(
+        ["alpha = 0", "alpha = 0.2", "alpha = 0.5, distribution = 'beckmann', nonlinear = false"]
+            .map(|keys| format!("type = 'plastic', reflectance = [0.9, 0.7, 0.5], {keys}")),
+    );
     all
 }
 
-fn with_probe(material: &str, check: impl FnOnce(&MaterialProbe)) {
+pub fn with_probe(material: &str, check: impl FnOnce(&MaterialProbe)) {
     let Setup { scene, .. } =
         setup(&format!(r#"shapes = [{{ type = "sphere", material = {{ {material} }} }}]"#), &[]);
     check(&MaterialProbe::new(scene.appearances[0].material.as_deref().unwrap(), &scene.wavelengths));

@@ -4,8 +4,17 @@ use super::plugin::{Ids, Plugin};
 use super::xml::Element;
 use crate::config::{Error, Node, Result};
 
-const KINDS: &[&str] =
-    &["diffuse", "conductor", "roughconductor", "dielectric", "roughdielectric", "twosided"];
+const KINDS: &[&str] = &[
+    "diffuse",
+    "conductor",
+    "roughconductor",
+    "plastic",
+    "roughplastic",
+    "dielectric",
+    "roughdielectric",
+    "thindielectric",
+    "twosided",
+];
 
 /// Mitsuba's named indices, which do not disperse.
 const INDICES: &[(&str, f64)] = &[
@@ -42,12 +51,12 @@ pub fn material(element: &Element, ids: &Ids) -> Result<Node> {
     }
     let inner = plugin.child("bsdf").ok_or_else(|| element.origin.error("`twosided` needs a <bsdf>"))?;
     plugin.finish()?;
-    describe(Plugin::new(inner, &KINDS[..3], ids)?)
+    describe(Plugin::new(inner, &KINDS[..5], ids)?)
 }
 
 fn describe(plugin: Plugin) -> Result<Node> {
     let smooth_kind = plugin.kind.trim_start_matches("rough");
-    plugin.put("type", plugin.node(smooth_kind));
+    plugin.put("type", plugin.node(if smooth_kind == "thindielectric" { "thin-glass" } else { smooth_kind }));
     match smooth_kind {
         "diffuse" => plugin.put("reflectance", plugin.colour("reflectance")?),
         "conductor" => {
@@ -59,9 +68,14 @@ fn describe(plugin: Plugin) -> Result<Node> {
             }
             plugin.put("reflectance", plugin.colour("specular_reflectance")?);
         }
+        "plastic" => {
+            put_indices(&plugin, "polypropylene")?;
+            plugin.put("reflectance", plugin.colour("diffuse_reflectance")?);
+            plugin.put("coat_reflectance", plugin.colour("specular_reflectance")?);
+            plugin.put("nonlinear", plugin.value("nonlinear")?.unwrap_or(plugin.node(false)));
+        }
         _ => {
-            plugin.put("ior", index(plugin.colour("int_ior")?.unwrap_or(plugin.node("bk7")))?);
-            plugin.put("outside_ior", index(plugin.colour("ext_ior")?.unwrap_or(plugin.node("air")))?);
+            put_indices(&plugin, "bk7")?;
             plugin.put("reflectance", plugin.colour("specular_reflectance")?);
             plugin.put("transmittance", plugin.colour("specular_transmittance")?);
         }
@@ -77,6 +91,12 @@ fn describe(plugin: Plugin) -> Result<Node> {
         plugin.ignore(&["sample_visible"]);
     }
     plugin.finish()
+}
+
+fn put_indices(plugin: &Plugin, inside: &str) -> Result<()> {
+    plugin.put("ior", index(plugin.colour("int_ior")?.unwrap_or(plugin.node(inside)))?);
+    plugin.put("outside_ior", index(plugin.colour("ext_ior")?.unwrap_or(plugin.node("air")))?);
+    Ok(())
 }
 
 fn index(node: Node) -> Result<Node> {
