@@ -199,7 +199,8 @@ fn materials_and_cameras_of_every_kind_are_right() {
         (glass("ior = 1.5"), &lens),
         (room(pane), &[]),
     ] {
-        expect(&METROPOLIS, &text, overrides, &quarters("path", &text, overrides));
+        let expected = quarters("path", &text, overrides);
+        expect(&METROPOLIS, &text, &[overrides, &["sampler.spp=512"]].concat(), &expected);
     }
 }
 
