@@ -102,16 +102,16 @@ impl<'a> Builder<'a> {
         };
         let [min_depth, max_depth] = integrator_keys.depths()?;
 
-        let (world, mut load_seconds) =
-            (self.assets.resolved(&description.without(&["integrator", "sampler"])), 0.0);
-        if last.as_ref().is_none_or(|last| last.description != world) {
+        let resolved = || self.assets.resolved(&description.without(&["integrator", "sampler"]));
+        let mut load_seconds = 0.0;
+        if last.as_ref().is_none_or(|last| last.description != resolved()) {
             let last_tree = last.take().map(|last| last.scene.bvh.clone());
             world::preload(&description, self.assets);
             load_seconds = start.elapsed().as_secs_f64();
             let tree = |geometry| tree(geometry, last_tree);
             let (scene, warnings) = world::scene(&typed, &description.origin, registry, self.assets, tree)?;
-            let description = self.assets.resolved(&description.without(&["integrator", "sampler"]));
-            *last = Some(Built { description, scene: scene.into(), warnings });
+            // Only now have its files been read, and hashed.
+            *last = Some(Built { description: resolved(), scene: scene.into(), warnings });
         }
         let Built { scene, warnings, .. } = last.as_ref().expect("it has been built");
         let (scene, mut warnings) = (scene.clone(), warnings.clone());

@@ -32,7 +32,7 @@ mod store;
 pub use comparison::Comparison;
 pub use estimate::estimate_seconds;
 pub use outcome::{Outcome, Run, Standard};
-pub use outputs::{Contents, Outputs};
+pub use outputs::Outputs;
 pub use plan::{Case, Job, Ladder, Owner, Plan, Reference, Step};
 pub use presentation::{Figure, Look, Presentation};
 pub use provenance::{Build, Provenance};

@@ -15,7 +15,7 @@ const LEDGER: &str = "written.json";
 type Ledger = BTreeMap<String, BTreeSet<String>>;
 
 /// What is in a file.
-pub enum Contents {
+enum Contents {
     Bytes(Vec<u8>),
     /// A copy of a file in the store.
     Stored(PathBuf),

@@ -71,7 +71,7 @@ pub struct Provenance {
     pub inputs: BTreeMap<String, String>,
 }
 
-fn absolute(path: &Path) -> Result<PathBuf> {
+pub(super) fn absolute(path: &Path) -> Result<PathBuf> {
     std::path::absolute(path).map_err(|error| Error::in_file(path, error))
 }
 

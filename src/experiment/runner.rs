@@ -45,8 +45,6 @@ pub struct Runner<'a> {
     builder: Builder<'a>,
     setups: BTreeMap<Owner, Setup>,
     cpu: String,
-    /// How often a long render saves its state.
-    pub checkpoint_interval: Duration,
 }
 
 fn interrupted() -> Error {
@@ -68,14 +66,7 @@ impl<'a> Runner<'a> {
     /// With the registry and the assets that the experiment was read with.
     pub fn new(experiment: &'a Experiment, registry: &'a Registry, assets: &'a Assets) -> Self {
         let (builder, cpu) = (Builder::new(registry, assets), provenance::cpu());
-        Self {
-            experiment,
-            assets,
-            builder,
-            setups: BTreeMap::new(),
-            cpu,
-            checkpoint_interval: Checkpoints::INTERVAL,
-        }
+        Self { experiment, assets, builder, setups: BTreeMap::new(), cpu }
     }
 
     /// How many trees it has built for its scenes.
@@ -97,11 +88,11 @@ impl<'a> Runner<'a> {
         self.for_each(&missing, observe, |runner, job, watch| {
             let lock = store.file(plan, job, "lock");
             let _claim = wait_for(watch, || locks::try_exclusive(&lock))?;
-            let checkpoints = Checkpoints {
-                path: store.file(plan, job, "checkpoint"),
-                interval: runner.checkpoint_interval,
-            };
             if store.get(plan, job).is_none() {
+                let checkpoints = Checkpoints {
+                    path: store.file(plan, job, "checkpoint"),
+                    interval: Checkpoints::INTERVAL,
+                };
                 let _cores = wait_for(watch, || Cores::try_claim(plan.is_timed(job)))?;
                 let (record, image) =
                     runner.make(job, None, Some(&checkpoints).filter(|_| !plan.is_timed(job)), watch)?;

@@ -8,6 +8,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use super::provenance::absolute;
 use super::store::make_folder;
 use super::{Experiment, Job, Shard, Store};
 use crate::config::{Error, Result};
@@ -28,10 +29,6 @@ pub struct Submission {
     pub report: String,
     pub tasks: usize,
     pub logs: PathBuf,
-}
-
-fn absolute(path: &Path) -> Result<PathBuf> {
-    std::path::absolute(path).map_err(|error| Error::in_file(path, error))
 }
 
 /// A copy of this program in the store, so that a rebuild does not reach jobs that are waiting.
